@@ -1,0 +1,42 @@
+"""Multi-agent hide-and-seek with a self-play trainer.
+
+Each public name is imported on first use, so that `import hideseek` does not load torch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from hideseek.agents.players import load_policy
+    from hideseek.envs.registry import batch_env, parallel_env, register
+    from hideseek.errors import HideSeekError
+    from hideseek.training.api import resume, train
+    from hideseek.training.evaluation import evaluate
+
+__all__ = [
+    "HideSeekError",
+    "batch_env",
+    "evaluate",
+    "load_policy",
+    "parallel_env",
+    "register",
+    "resume",
+    "train",
+]
+
+_HOMES = {
+    "HideSeekError": "errors",
+    "batch_env": "envs.registry",
+    "evaluate": "training.evaluation",
+    "load_policy": "agents.players",
+    "parallel_env": "envs.registry",
+    "register": "envs.registry",
+    "resume": "training.api",
+    "train": "training.api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'hideseek' has no attribute {name!r}")
+    return getattr(import_module(f"hideseek.{_HOMES[name]}"), name)

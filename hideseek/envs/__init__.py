@@ -1,0 +1,1 @@
+"""Environments: the batch contract, the physical games and the PettingZoo adapter."""

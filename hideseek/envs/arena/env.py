@@ -1,0 +1,206 @@
+"""A scenario running on the batched engine, as a batch environment."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from hideseek.envs.arena import kernels
+from hideseek.envs.arena.handling import CHOICES
+from hideseek.envs.arena.layout import CELL, CELLS, NO_SLOT
+from hideseek.envs.arena.perception import Perception
+from hideseek.envs.arena.scenario import Scenario
+from hideseek.envs.arena.sight import VIEW_DEGREES
+from hideseek.envs.arena.state import as_records, check_state, new_info, new_state, words
+from hideseek.envs.contract import BatchEnv, Step, Tensors, View
+from hideseek.envs.hardware import require_memory
+from hideseek.envs.physics.bodies import BODY, INFO, STEP_SECONDS, World
+from hideseek.envs.physics.launch import CpuLauncher, Rule
+from hideseek.envs.spec import Actions, Spec
+from hideseek.errors import InputError
+from hideseek.replay import SCENE_BODY, Scene, Setting
+
+_KIND_NAMES = ("", "agents", "boxes", "ramps", "walls", "markers", "doors")
+_FAULT_WORD = (INFO.names or ()).index("fault")
+
+
+def _launcher(device: torch.device) -> Any:
+    if device.type == "cpu":
+        return CpuLauncher()
+    try:
+        import numba_cuda  # noqa: F401
+    except ImportError:
+        raise InputError(
+            "Simulating on a GPU needs the cuda extra: pip install '.[cuda]', or use device cpu."
+        ) from None
+    from hideseek.envs.physics.cuda import CudaLauncher
+
+    return CudaLauncher(device)
+
+
+class ArenaEnv(BatchEnv):
+    def __init__(self, scenario: Scenario, worlds: int, device: torch.device) -> None:
+        self.scenario, self.worlds, self.device = scenario, worlds, device
+        cpu = torch.device("cpu")
+        sample = [*new_state(scenario, 1, cpu).values(), *Perception(scenario, 1, cpu).buffers * 2]
+        size = worlds * sum(tensor.nbytes for tensor in sample)
+        require_memory(size, device, f"A batch of {worlds:,} worlds")
+
+        self._state = new_state(scenario, worlds, device)
+        self._now, self._final = (Perception(scenario, worlds, device) for _ in range(2))
+        self.spec = Spec(
+            teams=dict(scenario.teams),
+            observations=self._now.observations,
+            state=self._now.state,
+            actions=Actions(CHOICES, ordered=True),
+            stats=tuple(scenario.stats),
+            episode_steps=scenario.steps,
+            truncates=scenario.time_limit_truncates,
+        )
+
+        def zeros(dtype: torch.dtype, *shape: int) -> Tensor:
+            return torch.zeros(worlds, *shape, dtype=dtype, device=device)
+
+        agents = self.spec.agents
+        self._actions = zeros(torch.int32, agents, len(CHOICES))
+        self._step = Step(
+            view=self._now.view,
+            reward=zeros(torch.float32, agents),
+            terminated=zeros(torch.bool, agents),
+            truncated=zeros(torch.bool, agents),
+            ended=zeros(torch.bool),
+            final=self._final.view,
+            stats=zeros(torch.float32, len(scenario.stats)),
+        )
+        self._first_world = {name: tensor[:1] for name, tensor in self._state.items()}
+        self._first_world_at_end = new_state(scenario, 1, device)
+        self._steps_since_check: int | None = None
+        self._bind_kernels()
+
+    def _bind_kernels(self) -> None:
+        scenario, state, step = self.scenario, self._state, self._step
+        self._launcher = launcher = _launcher(self.device)
+        array, new_game = launcher.array, scenario.new_game()
+        world = (array(state["info"], INFO), array(state["bodies"], BODY), array(state["sees"]))
+        games = array(state["games"], new_game.dtype)
+        start = array(words(new_game).to(self.device), new_game.dtype)
+        actions, ended = array(self._actions), array(step.ended)
+        every = array(torch.ones_like(step.ended))
+        outcome = map(array, (step.reward, step.terminated, step.truncated))
+
+        def kernel(rule: Rule, *arrays: Any, private: bool = False) -> Callable[[], None]:
+            return launcher.kernel(rule, *world, *arrays, private=private)
+
+        # The hooks come first, so that a mistake in one does not wait for the engine to compile.
+        self._restart = kernel(kernels.restarting(scenario.lay_out), ended, games, start)
+        self._try_layout()
+        score = kernels.scoring(scenario.score, scenario.time_limit_truncates)
+        self._play = [kernel(score, games, *outcome, ended)]
+        self._play.insert(0, kernel(kernels.simulate, actions, private=True))
+        if scenario.filter_actions:
+            self._play.insert(0, kernel(kernels.filtering(scenario.filter_actions), games, actions))
+        self._look_at_ended = kernel(kernels.look_again, ended)
+        self._look_at_all = kernel(kernels.look_again, every)
+        self._perceive = kernel(kernels.perceive, every, *map(array, self._now.buffers))
+        self._perceive_final = kernel(kernels.perceive, ended, *map(array, self._final.buffers))
+
+    def _try_layout(self) -> None:
+        """Lay out one world alone, so that an impossible layout fails at once in any batch."""
+        self._state["info"].copy_(words(new_info(self.scenario, self.worlds, 0)))
+        self._step.ended[0] = True
+        self._launcher.prepare()
+        self._restart()
+        self._check_layouts()
+
+    def reset(self, seed: int) -> View:
+        self._state["info"].copy_(words(new_info(self.scenario, self.worlds, seed)))
+        self._step.ended.fill_(True)
+        self._launcher.prepare()
+        self._restart()
+        self._check_layouts()
+        self._steps_since_check = 0
+        return self.refresh()
+
+    def advance(self, actions: Tensor) -> Step:
+        if self._steps_since_check is None:
+            raise InputError("Call reset(seed) before the first step.")
+        self._actions.copy_(actions)
+        self._launcher.prepare()
+        for launch in self._play:
+            launch()
+        self._steps_since_check += 1
+        # Asking a GPU whether any world ended would stall it, and its idle threads cost little.
+        on_gpu = self.device.type == "cuda"
+        if on_gpu or self._step.ended.numpy().any():
+            self._end_episodes()
+            if not on_gpu or self._steps_since_check >= self.scenario.steps:
+                self._steps_since_check = 0
+                self._check_layouts()
+        self._perceive()
+        return self._step
+
+    def _end_episodes(self) -> None:
+        stats = self._step.stats
+        stats.copy_(self._state["games"].view(torch.float32)[:, : stats.shape[1]])
+        for name, tensor in self._first_world.items():
+            self._first_world_at_end[name].copy_(tensor)
+        self._perceive_final()
+        self._restart()
+        self._look_at_ended()
+
+    def _check_layouts(self) -> None:
+        if fault := int(self._state["info"][:, _FAULT_WORD].max()):
+            kind = _KIND_NAMES[fault % NO_SLOT]
+            if fault >= NO_SLOT:
+                raise InputError(f"lay_out adds more {kind} than the scenario declares.")
+            raise InputError(
+                f"The layout is impossible: {kernels.REDRAWS:,} attempts found no room for all "
+                f"the {kind}; ask for fewer {kind} or other bodies."
+            )
+
+    def get_state(self) -> Tensors:
+        return {name: tensor.clone() for name, tensor in self._state.items()}
+
+    def set_state(self, state: Mapping[str, Tensor]) -> View:
+        check_state(self.scenario, self._state, state)
+        for name, tensor in self._state.items():
+            tensor.copy_(state[name])
+        self._steps_since_check = 0
+        self._launcher.prepare()
+        self._perceive()
+        return self._now.view
+
+    def world(self, index: int) -> World:
+        """Return one world for plain Python. On the CPU it is live: edit it, then `refresh`."""
+        rows = {name: tensor[index : index + 1] for name, tensor in self._state.items()}
+        return self._as_world(rows)
+
+    def refresh(self) -> View:
+        """Work out sight and observations again, after bodies were moved by hand."""
+        self._launcher.prepare()
+        self._look_at_all()
+        self._perceive()
+        return self._now.view
+
+    @staticmethod
+    def _as_world(rows: Tensors) -> World:
+        info, bodies = as_records(rows["info"], INFO), as_records(rows["bodies"], BODY)
+        return World(info[0], bodies[0], rows["sees"][0].cpu().numpy())
+
+    def scene(self, final: bool = False) -> Scene:
+        world = self._as_world(self._first_world_at_end if final else self._first_world)
+        bodies = np.asarray(world.bodies)[list(SCENE_BODY.names or ())].astype(SCENE_BODY)
+        return Scene(bodies, world.sees.copy(), int(world.info.step))
+
+    def setting(self, title: str) -> Setting:
+        return Setting(
+            title=title,
+            teams=tuple(self.scenario.teams),
+            steps=self.scenario.steps,
+            prep_steps=self.scenario.prep_steps,
+            step_seconds=STEP_SECONDS,
+            view_degrees=VIEW_DEGREES,
+            size=round(float(CELLS * CELL), 3),
+        )

@@ -1,0 +1,125 @@
+"""The batch environment: the one interface that the trainer and the players use."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from hideseek.envs.spec import Spec
+from hideseek.errors import InputError
+from hideseek.replay import Scene, Setting
+
+Tensors = dict[str, Tensor]
+
+
+class View(NamedTuple):
+    """What there is to know before acting."""
+
+    observations: Tensors
+    """[world, agent, ...] for each field and mask of `Spec.observations`."""
+    state: Tensors
+    """[world, ...] for each field and mask of `Spec.state`."""
+    present: Tensor
+    """[world, agent] bool: the slot holds an agent whose episode is still going."""
+    active: Tensor
+    """[world, agent] bool: present, and its next action counts."""
+    action_mask: Tensor | None = None
+    """[world, agent, option] bool, true where legal: the options of all choices, end to end."""
+
+    def of_agents(self, slots: slice) -> "View":
+        """Return the part that belongs to some agent slots."""
+        return View(
+            {name: value[:, slots] for name, value in self.observations.items()},
+            self.state,
+            self.present[:, slots],
+            self.active[:, slots],
+            None if self.action_mask is None else self.action_mask[:, slots],
+        )
+
+
+class Step(NamedTuple):
+    """The outcome of one action by every agent. The next step overwrites its tensors."""
+
+    view: View
+    """What to act on next. In a world that ended, this is the start of its next episode."""
+    reward: Tensor
+    """[world, agent] float32."""
+    terminated: Tensor
+    """[world, agent] bool: this action ended the agent's episode, and no value is left."""
+    truncated: Tensor
+    """[world, agent] bool: the agent's episode was cut off after this action."""
+    ended: Tensor
+    """[world] bool: play is over for everyone, and the world has reset itself."""
+    final: View
+    """The view before that reset. Valid in worlds that ended or have a truncated agent."""
+    stats: Tensor
+    """[world, statistic] float32. Valid in worlds that ended."""
+
+    @property
+    def finished(self) -> Tensor:
+        """[world, agent] bool: the slot's next observation starts a new life."""
+        return self.terminated | self.truncated | self.ended[:, None]
+
+
+class BatchEnv(ABC):
+    """Many worlds that step together, each resetting itself when it ends."""
+
+    spec: Spec
+    worlds: int
+    device: torch.device
+
+    @abstractmethod
+    def reset(self, seed: int) -> View:
+        """Start every world afresh. World `i` plays as a lone world would with `seed + i`."""
+
+    @abstractmethod
+    def advance(self, actions: Tensor) -> Step:
+        """Apply [world, agent, `Actions.width`] actions that are known to be valid."""
+
+    @abstractmethod
+    def get_state(self) -> Tensors:
+        """Return a copy of everything that decides the future, random streams included."""
+
+    @abstractmethod
+    def set_state(self, state: Mapping[str, Tensor]) -> View:
+        """Go back to a state from `get_state`."""
+
+    def step(self, actions: object) -> Step:
+        """Check and apply [world, agent, `Actions.width`] actions. Bad ones change nothing."""
+        return self.advance(self._checked(actions))
+
+    def scene(self, final: bool = False) -> Scene:
+        """Return a picture of world 0: as it is, or as it was just before its last reset."""
+        raise InputError("This environment cannot be recorded: it has no `scene` method.")
+
+    def setting(self, title: str) -> Setting:
+        """Return what a viewer needs to know besides the scenes."""
+        raise InputError("This environment cannot be recorded: it has no `setting` method.")
+
+    def _checked(self, given: object) -> Tensor:
+        space = self.spec.actions
+        shape = (self.worlds, self.spec.agents, space.width)
+        try:
+            actions = torch.as_tensor(given, device=self.device)
+        except (TypeError, ValueError, RuntimeError) as error:
+            raise InputError(f"Actions must be numbers shaped {shape}: {error}.") from None
+        if actions.shape != shape:
+            raise InputError(
+                f"Actions must be shaped [world, agent, action] = {shape}, "
+                f"got {tuple(actions.shape)}."
+            )
+        chosen = actions[..., : len(space.choices)]
+        legal = (chosen >= 0) & (chosen < torch.tensor(space.choices, device=self.device))
+        if actions.is_floating_point():
+            if not actions.isfinite().all():
+                raise InputError("Actions must be finite numbers.")
+            legal &= chosen == chosen.round()
+        if not legal.all():
+            world, agent, column = (~legal).nonzero()[0].tolist()
+            raise InputError(
+                f"Action {column} of agent {agent} in world {world} must be a whole number from "
+                f"0 to {space.choices[column] - 1}, got {chosen[world, agent, column].item()}."
+            )
+        return actions

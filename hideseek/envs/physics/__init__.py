@@ -1,0 +1,1 @@
+"""Planar rigid bodies with height, written once for CPU threads and CUDA."""

@@ -1,0 +1,1 @@
+"""The games that ship, each written on the public scenario route."""

@@ -1,0 +1,115 @@
+"""The rules of hide-and-seek, whatever the arena: preparation, reward and statistics."""
+
+from typing import Any
+
+from hideseek.envs.arena import AGENT, NOBODY, Body, Game, World, agents, boxes, length, ramps, rule
+
+HIDERS, SEEKERS = 0, 1
+PREP_FRACTION = 0.4
+OUT_OF_BOUNDS_REWARD = -10.0
+CLIMB_HEIGHT = 0.45
+SURF_DISTANCE = 1.0
+
+_TOOL_USE = ("box_moved", "ramp_moved", "boxes_locked", "ramps_locked")
+STATS = (
+    "hidden_share",
+    *_TOOL_USE,
+    *(f"{name}_prep" for name in _TOOL_USE),
+    "climb_share",
+    "surf_share",
+)
+
+
+def variables(slots: int, bounds: tuple[float, float], objects_bounded: bool) -> dict[str, Any]:
+    """Return the variables that `score` needs, for a game with `slots` agents."""
+    return {
+        "low": bounds[0],
+        "high": bounds[1],
+        "objects_bounded": objects_bounded,
+        "hidden_steps": 0,
+        "surfed": [0.0] * slots,
+        "was_x": [0.0] * slots,
+        "was_y": [0.0] * slots,
+    }
+
+
+@rule
+def hold_seekers(world: World) -> None:
+    """Keep the seekers from acting until preparation is over."""
+    for agent in agents(world):
+        if agent.kind == AGENT and agent.team == SEEKERS:
+            agent.active = world.info.step >= world.info.prep_steps
+
+
+def score(world: World, game: Game) -> None:
+    info = world.info
+    hold_seekers(world)
+    if info.step > info.prep_steps:
+        hidden = not _any_hider_seen(world)
+        _pay(world, game, hidden)
+        game.hidden_steps += hidden
+    _watch_seekers(world, game)
+    if info.step == info.prep_steps:
+        game.box_moved_prep, game.boxes_locked_prep = _tool_use(boxes(world))
+        game.ramp_moved_prep, game.ramps_locked_prep = _tool_use(ramps(world))
+    if info.step == info.steps:
+        game.box_moved, game.boxes_locked = _tool_use(boxes(world))
+        game.ramp_moved, game.ramps_locked = _tool_use(ramps(world))
+        game.hidden_share = game.hidden_steps / (info.steps - info.prep_steps)
+
+
+@rule
+def _any_hider_seen(world: World) -> bool:
+    players = agents(world)
+    for seeker in range(len(players)):
+        if players[seeker].team == SEEKERS:
+            for hider in range(len(players)):
+                if players[hider].team == HIDERS and world.sees[seeker, hider]:
+                    return True
+    return False
+
+
+@rule
+def _pay(world: World, game: Game, hidden: bool) -> None:
+    object_out = False
+    if game.objects_bounded:
+        for box in boxes(world):
+            object_out |= _is_out(box, game)
+        for ramp in ramps(world):
+            object_out |= _is_out(ramp, game)
+    for agent in agents(world):
+        if object_out or _is_out(agent, game):
+            agent.reward = OUT_OF_BOUNDS_REWARD
+        else:
+            agent.reward = 1.0 if hidden == (agent.team == HIDERS) else -1.0
+
+
+@rule
+def _is_out(body: Body, game: Game) -> bool:
+    return min(body.x, body.y) < game.low or max(body.x, body.y) > game.high
+
+
+@rule
+def _watch_seekers(world: World, game: Game) -> None:
+    for slot in range(world.info.first_box):
+        agent = world.bodies[slot]
+        if agent.team != SEEKERS:
+            continue
+        if agent.z > CLIMB_HEIGHT:
+            game.climb_share = 1.0
+        on_box = world.info.first_box <= agent.support < world.info.first_ramp
+        if on_box and agent.support == agent.held:
+            game.surfed[slot] += length(agent.x - game.was_x[slot], agent.y - game.was_y[slot])
+            if game.surfed[slot] >= SURF_DISTANCE:
+                game.surf_share = 1.0
+        game.was_x[slot], game.was_y[slot] = agent.x, agent.y
+
+
+@rule
+def _tool_use(objects: Any) -> tuple[float, int]:
+    """Return the largest distance of any object from where it spawned, and how many are locked."""
+    moved, locked = 0.0, 0
+    for body in objects:
+        moved = max(moved, length(body.x - body.spawn_x, body.y - body.spawn_y))
+        locked += body.lock_team != NOBODY
+    return moved, locked
