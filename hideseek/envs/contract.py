@@ -1,13 +1,13 @@
 """The batch environment: the one interface that the trainer and the players use."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from hideseek.envs.spec import Spec
+from hideseek.envs.spec import Entities, Fields, Image, Spec, mask_name
 from hideseek.errors import InputError
 from hideseek.replay import Scene, Setting
 
@@ -28,15 +28,48 @@ class View(NamedTuple):
     action_mask: Tensor | None = None
     """[world, agent, option] bool, true where legal: the options of all choices, end to end."""
 
-    def of_agents(self, slots: slice) -> "View":
-        """Return the part that belongs to some agent slots."""
+    def map(self, change: Callable[[Tensor], Tensor]) -> "View":
         return View(
-            {name: value[:, slots] for name, value in self.observations.items()},
-            self.state,
-            self.present[:, slots],
-            self.active[:, slots],
-            None if self.action_mask is None else self.action_mask[:, slots],
+            {name: change(value) for name, value in self.observations.items()},
+            {name: change(value) for name, value in self.state.items()},
+            change(self.present),
+            change(self.active),
+            None if self.action_mask is None else change(self.action_mask),
         )
+
+    def tensors(self) -> list[Tensor]:
+        masks = [] if self.action_mask is None else [self.action_mask]
+        return [*self.observations.values(), *self.state.values(), self.present, self.active, *masks]
+
+    def of_agents(self, slots: slice) -> "View":
+        """Return what the agents in some slots know, which leaves out the state."""
+        index = (slice(None),) * (self.present.ndim - 1) + (slots,)
+        return self._replace(state={}).map(lambda value: value[index])
+
+
+def blank_view(spec: Spec, device: torch.device, worlds: int = 1) -> View:
+    """Return a view of zeros, with the shapes and types that `spec` calls for."""
+
+    def zeros(dtype: torch.dtype, *shape: int) -> Tensor:
+        return torch.zeros(worlds, *shape, dtype=dtype, device=device)
+
+    def tensors(fields: Fields, *leading: int) -> Tensors:
+        result = {}
+        for name, field in fields.items():
+            dtype = torch.uint8 if isinstance(field, Image) else torch.float32
+            result[name] = zeros(dtype, *leading, *field.shape)
+            if isinstance(field, Entities):
+                result[mask_name(name)] = zeros(torch.bool, *leading, field.count)
+        return result
+
+    options = sum(spec.actions.choices)
+    return View(
+        tensors(spec.observations, spec.agents),
+        tensors(spec.state),
+        present=zeros(torch.bool, spec.agents),
+        active=zeros(torch.bool, spec.agents),
+        action_mask=zeros(torch.bool, spec.agents, options) if spec.actions.masked else None,
+    )
 
 
 class Step(NamedTuple):
@@ -57,10 +90,13 @@ class Step(NamedTuple):
     stats: Tensor
     """[world, statistic] float32. Valid in worlds that ended."""
 
-    @property
-    def finished(self) -> Tensor:
-        """[world, agent] bool: the slot's next observation starts a new life."""
-        return self.terminated | self.truncated | self.ended[:, None]
+    def starts(self, was_present: Tensor) -> Tensor:
+        """Return [world, agent] bool: the slot's observation in `view` starts a new life.
+
+        Args:
+            was_present: `present` of the view that was acted on.
+        """
+        return self.terminated | self.truncated | self.ended[:, None] | ~was_present
 
 
 class BatchEnv(ABC):
@@ -89,6 +125,9 @@ class BatchEnv(ABC):
     def step(self, actions: object) -> Step:
         """Check and apply [world, agent, `Actions.width`] actions. Bad ones change nothing."""
         return self.advance(self._checked(actions))
+
+    def warm_up(self) -> None:  # noqa: B027
+        """Do any compiling that the first steps would otherwise do, changing nothing."""
 
     def scene(self, final: bool = False) -> Scene:
         """Return a picture of world 0: as it is, or as it was just before its last reset."""

@@ -78,6 +78,7 @@ class ArenaEnv(BatchEnv):
         self._first_world_at_end = new_state(scenario, 1, device)
         self._steps_since_check: int | None = None
         self._bind_kernels()
+        self._try_layout()
 
     def _bind_kernels(self) -> None:
         scenario, state, step = self.scenario, self._state, self._step
@@ -93,12 +94,12 @@ class ArenaEnv(BatchEnv):
         def kernel(rule: Rule, *arrays: Any, private: bool = False) -> Callable[[], None]:
             return launcher.kernel(rule, *world, *arrays, private=private)
 
-        # The hooks come first, so that a mistake in one does not wait for the engine to compile.
         self._restart = kernel(kernels.restarting(scenario.lay_out), ended, games, start)
-        self._try_layout()
         score = kernels.scoring(scenario.score, scenario.time_limit_truncates)
-        self._play = [kernel(score, games, *outcome, ended)]
-        self._play.insert(0, kernel(kernels.simulate, actions, private=True))
+        self._play = [
+            kernel(kernels.simulate, actions, private=True),
+            kernel(score, games, *outcome, ended),
+        ]
         if scenario.filter_actions:
             self._play.insert(0, kernel(kernels.filtering(scenario.filter_actions), games, actions))
         self._look_at_ended = kernel(kernels.look_again, ended)
@@ -140,6 +141,12 @@ class ArenaEnv(BatchEnv):
                 self._check_layouts()
         self._perceive()
         return self._step
+
+    def warm_up(self) -> None:
+        state = self.get_state()
+        self.advance(self._actions)
+        self._end_episodes()
+        self.set_state(state)
 
     def _end_episodes(self) -> None:
         stats = self._step.stats

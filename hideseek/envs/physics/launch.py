@@ -39,10 +39,19 @@ def _each_world(info: Array, bodies: Array, sees: Array, *arrays: Array) -> None
         per_world(World(info[index], bodies[index], sees[index]), index, *arrays)
 
 
-@functools.cache
-def _shared(name: str) -> list[Any]:
-    """Return the place where environments share the compiled kernel with this name."""
-    return []
+_compiled: dict[str, Any] = {}
+
+
+def _compile(rule: Rule, arrays: tuple[Array, ...]) -> Callable[[], None]:
+    types = tuple(numba.typeof(array) for array in arrays)
+    function = specialise(_each_world, [str(kind) for kind in types], per_world=rule)
+    if function.__name__ not in _compiled:
+        options = {key: value for key, value in COMPILE_OPTIONS.items() if key != "_nrt"}
+        dispatcher = numba.njit(parallel=True, nogil=True, cache=True, **options)(function)
+        # Compiling for known types gives an entry point with no dispatch on each call.
+        signature = (*types[:3], numba.types.StarArgTuple(types[3:]))
+        _compiled[function.__name__] = dispatcher.compile(signature)
+    return functools.partial(_compiled[function.__name__], *arrays[:3], arrays[3:])
 
 
 class CpuLauncher:
@@ -53,20 +62,14 @@ class CpuLauncher:
         return tensor.numpy() if record is None else tensor.numpy().view(record)[..., 0]
 
     def kernel(self, rule: Rule, *arrays: Array, private: bool = False) -> Callable[[], None]:
-        """Return a call that runs `rule` on each world.
+        """Return a call that runs `rule` on each world. The first call compiles it.
 
         Args:
             arrays: the worlds' info, bodies and sight, then the rule's own arrays.
             private: the rule works its bodies hard, so a GPU thread should copy them first.
         """
-        types = tuple(numba.typeof(array) for array in arrays)
-        function = specialise(_each_world, [str(kind) for kind in types], per_world=rule)
-        if not (shared := _shared(function.__name__)):
-            options = {key: value for key, value in COMPILE_OPTIONS.items() if key != "_nrt"}
-            compiled = numba.njit(parallel=True, nogil=True, cache=True, **options)(function)
-            # Compiling for known types gives an entry point with no dispatch on each call.
-            shared.append(compiled.compile((*types[:3], numba.types.StarArgTuple(types[3:]))))
-        return functools.partial(shared[0], *arrays[:3], arrays[3:])
+        compiled = functools.cache(lambda: _compile(rule, arrays))
+        return lambda: compiled()()
 
     def prepare(self) -> None:
         """Call before launching kernels."""

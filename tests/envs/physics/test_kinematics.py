@@ -197,7 +197,9 @@ def test_a_ramp_needs_force_level_three(level, crosses):
 
 
 @pytest.mark.parametrize(
-    ("gap", "run_up", "crosses"), [(0.7, 0, True), (1.0, 3, True), (1.0, 0, False), (1.5, 3, False)]
+    # The original's limits are 0.7 m from rest and 1.0 m with a run-up.
+    ("gap", "run_up", "crosses"),
+    [(0.7, 0, True), (0.8, 0, False), (0.92, 3, True), (1.1, 3, False)],
 )
 def test_a_locked_ramp_works_short_of_the_wall(gap, run_up, crosses):
     path, _ = run_at_ramp(short_of_wall=gap, run_up=run_up, locked=True)

@@ -1,0 +1,1 @@
+"""Networks, players, and their files."""

@@ -1,0 +1,67 @@
+"""The critic: one trunk over a whole world, and a value read from each agent's token."""
+
+import torch
+from torch import Tensor, nn
+
+from hideseek.agents.config import NetworkConfig
+from hideseek.agents.encoder import Encoder, dense
+from hideseek.agents.normalizer import Moments, Normalizer
+from hideseek.envs.contract import View
+from hideseek.envs.spec import Entities, Spec, mask_name
+
+
+class Critic(nn.Module):
+    """It has no memory: it sees the state, so it needs none, and a lookup changes nothing."""
+
+    def __init__(self, spec: Spec, config: NetworkConfig) -> None:
+        super().__init__()
+        size, hidden = config.critic_entity_size, config.critic_hidden_size
+        self.normalizer = Normalizer(spec.state)
+        self.returns = Moments(1)
+        fields = dict(spec.state)
+        self.observer: Encoder | None = None
+        if "agents" in fields:
+            token_size = fields.pop("agents").shape[-1]
+        else:
+            token_size = config.hidden_size
+            self.observation_normalizer = Normalizer(spec.observations)
+            self.observer = Encoder(spec.observations, config, size, token_size)
+        # Each team is a set of its own, so that the trunk never has to tell them apart.
+        self.teams = {f"team {team}": slots for team, slots in spec.team_slots.items()}
+        for name, slots in self.teams.items():
+            fields[name] = Entities(slots.stop - slots.start, token_size)
+        self.encoder = Encoder(fields, config, size, hidden)
+        self.trunk = dense(hidden, hidden)
+        self.head = nn.Linear(hidden, size + len(self.teams))
+        with torch.no_grad():
+            self.head.weight *= 0.1
+            self.head.bias.zero_()
+
+    def forward(self, view: View) -> Tensor:
+        """Return [..., agent] values, in units of `returns`."""
+        inputs = self.normalizer(view.state)
+        if self.observer is None:
+            agents = inputs["agents"]
+        else:
+            agents, _ = self.observer(self.observation_normalizer(view.observations, view.present))
+        for name, slots in self.teams.items():
+            inputs[name], inputs[mask_name(name)] = agents[..., slots, :], view.present[..., slots]
+        world, tokens = self.encoder(inputs)
+        readout = self.head(self.trunk(world)).float()
+        # The trunk gives each team a value, and each agent's token reads its own difference.
+        weights = readout[..., None, len(self.teams) :]
+        values = [
+            readout[..., team, None] + (tokens[name] * weights).mean(-1)
+            for team, name in enumerate(self.teams)
+        ]
+        return torch.cat(values, -1)
+
+    def value(self, view: View) -> Tensor:
+        """Return [..., agent] values, in units of reward."""
+        return self(view) * self.returns.deviation + self.returns.mean
+
+    def update_normalizers(self, view: View, returns: Tensor) -> None:
+        self.normalizer.update(view.state)
+        if self.observer is not None:
+            self.observation_normalizer.update(view.observations, view.present)
+        self.returns.update(returns[:, None])

@@ -1,0 +1,150 @@
+"""Reading vectors, images and masked sets of entities into one vector.
+
+No weight depends on how many entities there are, and their order changes nothing.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from hideseek.agents.config import NetworkConfig
+from hideseek.envs.contract import Tensors
+from hideseek.envs.spec import Entities, Field, Fields, Image, Vector, mask_name
+
+_IMAGE_GRID, _IMAGE_CHANNELS = 6, 32
+
+
+def dense(inputs: int, outputs: int, norm: bool = False) -> nn.Module:
+    """Return a linear layer and a ReLU, with layer norm between them if asked."""
+    layers = [nn.Linear(inputs, outputs), *([nn.LayerNorm(outputs)] if norm else []), nn.ReLU()]
+    return nn.Sequential(*layers)
+
+
+class _RingReader(nn.Module):
+    def __init__(self, filters: int) -> None:
+        super().__init__()
+        self.filters = nn.Linear(3, filters)
+
+    def forward(self, ring: Tensor) -> Tensor:
+        # A circular convolution of width 3, as a matrix product: far faster on one channel.
+        windows = torch.stack([ring.roll(1, -1), ring, ring.roll(-1, -1)], -1)
+        return self.filters(windows).relu().flatten(-2)
+
+
+class _ImageReader(nn.Module):
+    def __init__(self, image: Image) -> None:
+        super().__init__()
+        layers: list[nn.Module] = []
+        channels, height, width = image.channels, image.height, image.width
+        while not layers or max(height, width) > _IMAGE_GRID + 2:
+            stride = 2 if max(height, width) > _IMAGE_GRID + 2 else 1
+            layers += [nn.Conv2d(channels, _IMAGE_CHANNELS, 3, stride, padding=1), nn.ReLU()]
+            channels, height, width = _IMAGE_CHANNELS, -(-height // stride), -(-width // stride)
+        self.layers = nn.Sequential(*layers)
+        self.size = channels * height * width
+
+    def forward(self, image: Tensor) -> Tensor:
+        features = self.layers(image.flatten(0, -4).movedim(-1, 1))
+        return features.reshape(*image.shape[:-3], self.size)
+
+
+def _reader(field: Field, config: NetworkConfig) -> tuple[nn.Module, int]:
+    """Return the module that flattens a field that is not a set, and its output's width."""
+    if isinstance(field, Image):
+        reader = _ImageReader(field)
+        return reader, reader.size
+    if isinstance(field, Vector) and field.circular and config.lidar_filters:
+        return _RingReader(config.lidar_filters), field.size * config.lidar_filters
+    return nn.Identity(), field.size
+
+
+class _QueryAttention(nn.Module):
+    """The reader's own features ask one question a head of each set."""
+
+    def __init__(self, sets: dict[str, int], own_size: int, size: int, head_size: int) -> None:
+        super().__init__()
+        self.names, self.head_size, self.size = list(sets), head_size, size
+        self.embeddings = nn.ModuleList(dense(width, size) for width in sets.values())
+        self.queries = nn.Linear(own_size, size * len(sets))
+        self.output_size = size * len(sets)
+
+    def forward(self, own: Tensor, inputs: Tensors) -> tuple[list[Tensor], Tensors]:
+        pooled, embedded = [], {}
+        queries = self.queries(own).split(self.size, -1)
+        for name, embedding, query in zip(self.names, self.embeddings, queries, strict=True):
+            if name not in inputs:  # A game with none of this kind.
+                pooled.append(torch.zeros_like(query))
+                continue
+            embedded[name] = embedding(inputs[name])
+            tokens = embedded[name].unflatten(-1, (-1, self.head_size))
+            query = query.unflatten(-1, (1, -1, self.head_size))
+            score = (tokens * query).sum(-1, dtype=torch.float32) * self.head_size**-0.5
+            weight = score.clamp(max=30).exp() * inputs[mask_name(name)][..., None]
+            # The 1 is the weight of attending to nothing, which keeps an empty set finite.
+            weight = weight / (1 + weight.sum(-2, keepdim=True))
+            mixed = (tokens * weight[..., None].to(tokens.dtype)).sum(-3, dtype=tokens.dtype)
+            pooled.append(mixed.flatten(-2))
+        return pooled, embedded
+
+
+class _SelfAttention(nn.Module):
+    """The paper's reader: one residual self-attention block over all entities, then their mean."""
+
+    def __init__(self, sets: dict[str, int], own_size: int, size: int, head_size: int) -> None:
+        super().__init__()
+        self.names, self.head_size, self.output_size = list(sets), head_size, size
+        # Embedding an entity joined with `own` is the sum of two products, one of them shared.
+        self.embeddings = nn.ModuleList(nn.Linear(width, size) for width in sets.values())
+        self.contexts = nn.ModuleList(nn.Linear(own_size, size, bias=False) for _ in sets)
+        self.own_embedding = nn.Linear(own_size, size)
+        self.norm, self.final_norm = nn.LayerNorm(size), nn.LayerNorm(size)
+        self.query_key_value, self.mix = nn.Linear(size, 3 * size), nn.Linear(size, size)
+
+    def forward(self, own: Tensor, inputs: Tensors) -> tuple[list[Tensor], Tensors]:
+        # The reader is an entity too, always visible, so that no row is wholly masked.
+        rows = {"": self.own_embedding(own)[..., None, :]}
+        masks = [torch.ones_like(own[..., :1], dtype=torch.bool)]
+        for name, embedding, context in zip(self.names, self.embeddings, self.contexts, strict=True):
+            if name in inputs:
+                rows[name] = embedding(inputs[name]) + context(own)[..., None, :]
+                masks.append(inputs[mask_name(name)])
+        tokens, mask = self.norm(torch.cat(list(rows.values()), -2)).relu(), torch.cat(masks, -1)
+        parts = self.query_key_value(tokens.flatten(0, -3)).unflatten(-1, (3, -1, self.head_size))
+        query, key, value = parts.permute(2, 0, 3, 1, 4)
+        attended = functional.scaled_dot_product_attention(
+            query, key, value, attn_mask=mask.flatten(0, -2)[:, None, None]
+        )
+        tokens = self.final_norm(tokens + self.mix(attended.transpose(1, 2).reshape(tokens.shape)))
+        mean = (tokens * mask[..., None]).sum(-2) / mask.sum(-1, keepdim=True)
+        counts = [row.shape[-2] for row in rows.values()]
+        return [mean], dict(zip(rows, tokens.split(counts, -2), strict=True))
+
+
+class Encoder(nn.Module):
+    def __init__(
+        self, fields: Fields, config: NetworkConfig, entity_size: int, output_size: int
+    ) -> None:
+        super().__init__()
+        sets = {name: field.size for name, field in fields.items() if isinstance(field, Entities)}
+        readers = {name: _reader(fields[name], config) for name in fields if name not in sets}
+        self.names = list(readers)
+        self.readers = nn.ModuleList(reader for reader, _ in readers.values())
+        flat_size = sum(size for _, size in readers.values()) or 1
+        if config.attention == "self" and sets:
+            self.own, own_size = nn.Identity(), flat_size
+        else:
+            self.own, own_size = dense(flat_size, config.own_size), config.own_size
+        kind = _SelfAttention if config.attention == "self" else _QueryAttention
+        self.attention = kind(sets, own_size, entity_size, config.head_size) if sets else None
+        pooled_size = self.attention.output_size if self.attention else 0
+        self.output = dense(own_size + pooled_size, output_size, norm=True)
+
+    def forward(self, inputs: Tensors) -> tuple[Tensor, Tensors]:
+        """Return [..., output_size], and each set's [..., entity, entity_size] embeddings."""
+        flat = [read(inputs[name]) for name, read in zip(self.names, self.readers, strict=True)]
+        if not flat:  # Only sets: ask them constant questions.
+            mask = next(value for value in inputs.values() if value.dtype == torch.bool)
+            flat = [torch.ones_like(mask[..., :1], dtype=torch.float32)]
+        own = self.own(torch.cat(flat, -1))
+        pooled, embedded = self.attention(own, inputs) if self.attention else ([], {})
+        return self.output(torch.cat([own, *pooled], -1)), embedded

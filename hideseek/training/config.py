@@ -1,0 +1,142 @@
+"""Every setting of a run. Importing this does not load torch."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from hideseek.agents.config import NetworkConfig
+from hideseek.envs.spec import Spec
+from hideseek.errors import InputError, unknown
+from hideseek.settings import merge, parse, require_range
+
+
+@dataclass(frozen=True, kw_only=True)
+class PpoConfig:
+    rollout_steps: int | None = None
+    """Steps of each world between updates, which is also the window for advantages. By default
+    one episode, or 128 if episodes have no limit or run past 256 steps."""
+    chunk_steps: int | None = None
+    """Steps that gradients flow back through. It must divide rollout_steps, its default."""
+    minibatches: int | None = None
+    """Gradient steps in each pass over a rollout. By default 8 on a CPU and 32 on a GPU."""
+    epochs: int = 1
+    """Passes over each rollout."""
+    gamma: float = 0.98
+    """Discount for each step."""
+    gae_lambda: float = 0.8
+    clip: float = 0.2
+    entropy_weight: float = 0.01
+    learning_rate: float = 1e-3
+    """Adam's rate."""
+    muon_rate: float = 2e-3
+    """Muon's rate, for the hidden layers' matrices. 0 leaves them to Adam."""
+    weight_decay: float = 0.0
+    max_gradient_norm: float = 1.0
+    """Clipped for each network separately."""
+
+    def __post_init__(self) -> None:
+        require_range(self, 1, 100_000, "rollout_steps", "chunk_steps", "minibatches", "epochs")
+        require_range(self, 0, 1, "gamma", "gae_lambda", "clip", "weight_decay")
+        require_range(self, 0, 1, "entropy_weight", "learning_rate", "muon_rate")
+        require_range(self, 0.001, 1_000_000, "max_gradient_norm")
+        if self.rollout_steps and self.chunk_steps and self.rollout_steps % self.chunk_steps:
+            raise InputError(
+                f"chunk_steps ({self.chunk_steps}) must divide rollout_steps "
+                f"({self.rollout_steps})."
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Machine:
+    """How a run uses this computer. Unlike its other settings, these may change on resuming."""
+
+    device: str = "auto"
+    """auto, cpu, cuda or cuda:N."""
+    threads: int | None = None
+    """By default, one for each core that the process may use."""
+    compile: bool = True
+    """Use torch.compile. Without a C++ compiler, training says so and goes on without it."""
+    precision: Literal["auto", "bfloat16", "float32"] = "auto"
+    """Of matrix products. auto picks bfloat16 where the hardware has it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainConfig(Machine):
+    seed: int = 0
+    worlds: int | None = None
+    """Worlds that play at once. By default 256 on a CPU and 8,192 on a GPU."""
+    policies: Literal["shared", "per_team"] = "shared"
+    """One set of weights for everyone, or one for each team."""
+    checkpoint_seconds: float = 60.0
+    """Training time between checkpoints. Each comes with a replay."""
+    keep_checkpoints: int = 24
+    """The most checkpoints and replays kept: the first, the newest two, and others spread out."""
+    ppo: PpoConfig = field(default_factory=PpoConfig)
+    network: NetworkConfig = field(default_factory=NetworkConfig)
+    options: dict[str, Any] = field(default_factory=dict)
+    """The environment's own options."""
+
+    def __post_init__(self) -> None:
+        require_range(self, 0, 2**62, "seed")
+        require_range(self, 1, 2**31 - 1, "worlds")
+        require_range(self, 0, 1_000_000, "checkpoint_seconds")
+        require_range(self, 3, 100_000, "keep_checkpoints")
+
+    def resolved(self, spec: Spec, on_gpu: bool) -> "TrainConfig":
+        """Fill in the settings whose defaults depend on the environment and the device."""
+        worlds = self.worlds or (8192 if on_gpu else 256)
+        episode = spec.episode_steps if (spec.episode_steps or 257) <= 256 else None
+        steps = self.ppo.rollout_steps or episode or 128
+        chunk = self.ppo.chunk_steps or steps
+        chunks = worlds * max(steps // chunk, 1)
+        minibatches = self.ppo.minibatches or min(32 if on_gpu else 8, chunks)
+        if minibatches > chunks:
+            raise InputError(f"minibatches ({minibatches}) exceeds a rollout's {chunks} chunks.")
+        ppo = replace(self.ppo, rollout_steps=steps, chunk_steps=chunk, minibatches=minibatches)
+        return replace(self, worlds=worlds, ppo=ppo)
+
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "paper": {
+        "network": {
+            "attention": "self",
+            "head_size": 32,
+            "lidar_filters": 9,
+            "entity_size": 128,
+            "hidden_size": 256,
+            "memory": "lstm",
+            "memory_size": 256,
+            "level_degree": 0,
+            "critic_entity_size": 128,
+            "critic_hidden_size": 256,
+        },
+        "ppo": {
+            "rollout_steps": 160,
+            "chunk_steps": 10,
+            "minibatches": 5,
+            "epochs": 4,
+            "gamma": 0.998,
+            "gae_lambda": 0.95,
+            "learning_rate": 3e-4,
+            "muon_rate": 0.0,
+            "weight_decay": 1e-6,
+            "max_gradient_norm": 5.0,
+        },
+    },
+}
+
+
+def build_config(
+    preset: str = "default", file: str | Path | None = None, settings: Mapping[str, Any] = {}
+) -> TrainConfig:
+    """Combine a preset, a TOML file and explicit settings. Later ones win."""
+    if preset not in PRESETS:
+        raise unknown("preset", preset, PRESETS)
+    try:
+        from_file = tomllib.loads(Path(file).read_text("utf-8-sig")) if file else {}
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read {file} as UTF-8 TOML: {error}.") from None
+    return parse(TrainConfig, merge(PRESETS[preset], from_file, settings), "setting")

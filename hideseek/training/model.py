@@ -1,0 +1,20 @@
+"""The networks of one run, and which agents each policy plays."""
+
+from torch import nn
+
+from hideseek.agents.config import NetworkConfig
+from hideseek.agents.critic import Critic
+from hideseek.agents.policy import Policy
+from hideseek.envs.spec import Spec
+
+
+class Model(nn.Module):
+    def __init__(self, spec: Spec, config: NetworkConfig, per_team: bool) -> None:
+        super().__init__()
+        self.slots = list(spec.team_slots.values()) if per_team else [slice(0, spec.agents)]
+        self.policies = nn.ModuleList(Policy(spec, config) for _ in self.slots)
+        self.critic = Critic(spec, config)
+
+    def lineup(self) -> list[tuple[Policy, slice]]:
+        """Return each policy with the agent slots that it plays."""
+        return list(zip(self.policies, self.slots, strict=True))  # type: ignore[arg-type]

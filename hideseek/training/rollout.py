@@ -1,0 +1,151 @@
+"""Playing the worlds for a while and keeping what happened."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from hideseek.agents.actions import playable
+from hideseek.agents.checkpoint import prefixed, section
+from hideseek.agents.critic import Critic
+from hideseek.agents.tally import Tally
+from hideseek.envs.contract import BatchEnv, Tensors, View
+from hideseek.training.compute import Compute
+from hideseek.training.model import Model
+
+
+class Rollout(NamedTuple):
+    """Every tensor is [time, world, ...], and per-agent ones are [time, world, agent, ...]."""
+
+    view: View
+    starts: Tensor
+    """The observation starts an episode, so memory was cleared before reading it."""
+    actions: Tensor
+    log_probability: Tensor
+    reward: Tensor
+    terminated: Tensor
+    truncated: Tensor
+    value: Tensor
+    """One step longer than the rest: it ends with the value of the view after the last step."""
+    final_value: Tensor
+    memory: Tensor
+    """[chunk, world, agent, size] before the first step of each chunk."""
+
+    def tensors(self) -> list[Tensor]:
+        return [*self.view.tensors(), *self[1:]]
+
+
+def new_rollout(
+    view: View, memory: Tensor, action_width: int, steps: int, chunk_steps: int
+) -> Rollout:
+    """Return zeroed storage for `steps` steps that are like `view` and `memory`."""
+
+    def zeros(like: Tensor, length: int = steps) -> Tensor:
+        return like.new_zeros(length, *like.shape)
+
+    flag, number = view.present, view.present.float()
+    return Rollout(
+        view=view.map(zeros),
+        starts=zeros(flag),
+        actions=number.new_zeros(steps, *flag.shape, action_width),
+        log_probability=zeros(number),
+        reward=zeros(number),
+        terminated=zeros(flag),
+        truncated=zeros(flag),
+        value=zeros(number, steps + 1),
+        final_value=zeros(number),
+        memory=zeros(memory, steps // chunk_steps),
+    )
+
+
+def _act(
+    model: Model, view: View, memory: Tensor, starts: Tensor, noise: Tensor
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Return every agent's action, its log-probability, and its next memory."""
+    parts = []
+    for policy, slots in model.lineup():
+        distribution, recalled = policy(view.of_agents(slots), memory[:, slots], starts[:, slots])
+        actions = distribution.sample(noise[:, slots])
+        parts.append((actions, distribution.log_probability(actions), recalled))
+    actions, log_probability, memory = (torch.cat(part, 1) for part in zip(*parts, strict=True))
+    return actions, log_probability, memory
+
+
+class Collector:
+    """Fills one rollout after another. Episodes and memory carry over between them."""
+
+    def __init__(
+        self, env: BatchEnv, model: Model, compute: Compute, steps: int, chunk_steps: int, seed: int
+    ) -> None:
+        self.env, self.model, self._chunk_steps = env, model, chunk_steps
+        self._act, self._value = compute.wrap(_act), compute.wrap(Critic.value)
+        self.restart(seed)
+        width = env.spec.actions.width
+        self.rollout = new_rollout(self.view, self.memory, width, steps, chunk_steps)
+
+    def restart(self, seed: int) -> None:
+        """Abandon the episodes in progress."""
+        self.view = self.env.reset(seed)
+        self.memory = self.model.lineup()[0][0].new_memory(*self.view.present.shape)
+        self.starts = self.view.present.new_ones(self.view.present.shape)
+        self.tally = Tally(self.env)
+
+    @torch.no_grad()
+    def warm_up(self) -> None:
+        """Compile the networks' part of `collect`, changing nothing."""
+        self._act(self.model, self.view, self.memory, self.starts, self.rollout.actions[0].clone())
+        self._value(self.model.critic, self.view)
+
+    @torch.no_grad()
+    def collect(self, generator: torch.Generator) -> tuple[int, Tensor]:
+        """Fill `rollout`. Return how many episodes ended, and the sum of their `Tally` results."""
+        env, rollout, critic = self.env, self.rollout, self.model.critic
+        on_cpu = env.device.type == "cpu"
+        episodes = torch.zeros((), dtype=torch.int64, device=env.device)
+        results = torch.zeros(len(self.tally.names), dtype=torch.float64, device=env.device)
+        stored = rollout.view.tensors()
+        for time in range(len(rollout.reward)):
+            # Copied now, because the environment reuses its tensors.
+            torch._foreach_copy_([tensor[time] for tensor in stored], self.view.tensors())
+            rollout.starts[time] = self.starts
+            if time % self._chunk_steps == 0:
+                rollout.memory[time // self._chunk_steps] = self.memory
+            rollout.value[time] = self._value(critic, self.view)
+            noise = torch.rand(rollout.actions.shape[1:], generator=generator, device=env.device)
+            actions, rollout.log_probability[time], self.memory = self._act(
+                self.model, self.view, self.memory, self.starts, noise
+            )
+            rollout.actions[time] = actions
+
+            step = env.advance(playable(actions, env.spec.actions))
+            present = rollout.view.present[time]
+            rollout.reward[time] = step.reward
+            rollout.terminated[time], rollout.truncated[time] = step.terminated, step.truncated
+            self.view, self.starts = step.view, step.starts(present)
+            self.tally.add(step.reward, present)
+            # Asking a GPU whether anything ended would stall it, so there the work is always done.
+            if env.spec.truncates and (not on_cpu or step.truncated.any()):
+                rollout.final_value[time] = self._value(critic, step.final)
+            if not on_cpu or step.ended.any():
+                episodes += step.ended.sum()
+                results += self.tally.close(step).sum(0)
+        rollout.value[-1] = self._value(critic, self.view)
+        return int(episodes), results
+
+    def _carried(self) -> Tensors:
+        tally = self.tally
+        return {
+            "memory": self.memory,
+            "starts": self.starts,
+            "earned": tally.earned,
+            "played": tally.played,
+        }
+
+    def get_state(self) -> Tensors:
+        return self._carried() | prefixed("env", self.env.get_state())
+
+    def set_state(self, state: Mapping[str, Tensor]) -> None:
+        for name, tensor in self._carried().items():
+            tensor.copy_(state[name])
+        self.view = self.env.set_state(section(state, "env"))
