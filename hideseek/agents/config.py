@@ -12,8 +12,8 @@ class NetworkConfig:
     attention: Literal["query", "self"] = "query"
     """query: the agent's own features attend over each set of entities. self: entities attend to
     each other in a residual block, and are then averaged."""
-    head_size: int = 16
-    """Width of one attention head."""
+    heads: int = 4
+    """Heads of self-attention. Query attention has one for each set."""
     lidar_filters: int = 0
     """Filters of a circular convolution over lidar, or 0 for none."""
     own_size: int = 64
@@ -28,13 +28,13 @@ class NetworkConfig:
     level_degree: int = 2
     """The logits of an ordered choice are a polynomial of this degree in its level, so that
     neighbouring levels share what they learn. 0 gives every level a logit of its own."""
-    critic_entity_size: int = 48
-    critic_hidden_size: int = 256
+    critic_entity_size: int = 64
+    critic_hidden_size: int = 192
 
     def __post_init__(self) -> None:
-        sizes = ("head_size", "own_size", "hidden_size", "memory_size", "critic_hidden_size")
+        sizes = ("heads", "own_size", "hidden_size", "memory_size", "critic_hidden_size")
         require_range(self, 1, 4096, *sizes, "entity_size", "critic_entity_size")
         require_range(self, 0, 64, "lidar_filters", "level_degree")
         for name in ("entity_size", "critic_entity_size"):
-            if getattr(self, name) % self.head_size:
-                raise InputError(f"{name} must be a multiple of head_size ({self.head_size}).")
+            if self.attention == "self" and getattr(self, name) % self.heads:
+                raise InputError(f"{name} must be a multiple of heads ({self.heads}).")

@@ -4,7 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from hideseek.agents.config import NetworkConfig
-from hideseek.agents.encoder import Encoder, dense
+from hideseek.agents.encoder import Encoder
+from hideseek.agents.layers import Dense
 from hideseek.agents.normalizer import Moments, Normalizer
 from hideseek.envs.contract import View
 from hideseek.envs.spec import Entities, Spec, mask_name
@@ -31,8 +32,8 @@ class Critic(nn.Module):
         for name, slots in self.teams.items():
             fields[name] = Entities(slots.stop - slots.start, token_size)
         self.encoder = Encoder(fields, config, size, hidden)
-        self.trunk = dense(hidden, hidden)
-        self.head = nn.Linear(hidden, size + len(self.teams))
+        self.trunk = Dense(hidden, hidden)
+        self.head = Dense(hidden, size + len(self.teams), relu=False)
         with torch.no_grad():
             self.head.weight *= 0.1
             self.head.bias.zero_()
@@ -49,12 +50,12 @@ class Critic(nn.Module):
         world, tokens = self.encoder(inputs)
         readout = self.head(self.trunk(world)).float()
         # The trunk gives each team a value, and each agent's token reads its own difference.
-        weights = readout[..., None, len(self.teams) :]
+        weights = readout[..., len(self.teams) :]
         values = [
-            readout[..., team, None] + (tokens[name] * weights).mean(-1)
+            readout[..., team] + (tokens[name] * weights).mean(-1)
             for team, name in enumerate(self.teams)
         ]
-        return torch.cat(values, -1)
+        return torch.cat(values).movedim(0, -1)
 
     def value(self, view: View) -> Tensor:
         """Return [..., agent] values, in units of reward."""

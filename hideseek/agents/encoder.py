@@ -8,27 +8,22 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from hideseek.agents.config import NetworkConfig
+from hideseek.agents.layers import Dense, normalize
 from hideseek.envs.contract import Tensors
 from hideseek.envs.spec import Entities, Field, Fields, Image, Vector, mask_name
 
 _IMAGE_GRID, _IMAGE_CHANNELS = 6, 32
 
 
-def dense(inputs: int, outputs: int, norm: bool = False) -> nn.Module:
-    """Return a linear layer and a ReLU, with layer norm between them if asked."""
-    layers = [nn.Linear(inputs, outputs), *([nn.LayerNorm(outputs)] if norm else []), nn.ReLU()]
-    return nn.Sequential(*layers)
-
-
 class _RingReader(nn.Module):
     def __init__(self, filters: int) -> None:
         super().__init__()
-        self.filters = nn.Linear(3, filters)
+        self.filters = Dense(3, filters)
 
     def forward(self, ring: Tensor) -> Tensor:
         # A circular convolution of width 3, as a matrix product: far faster on one channel.
         windows = torch.stack([ring.roll(1, -1), ring, ring.roll(-1, -1)], -1)
-        return self.filters(windows).relu().flatten(-2)
+        return self.filters(windows).flatten(-2)
 
 
 class _ImageReader(nn.Module):
@@ -59,14 +54,13 @@ def _reader(field: Field, config: NetworkConfig) -> tuple[nn.Module, int]:
 
 
 class _QueryAttention(nn.Module):
-    """The reader's own features ask one question a head of each set."""
+    """One head for each set, whose query comes from the reader's own features."""
 
-    def __init__(self, sets: dict[str, int], own_size: int, size: int, head_size: int) -> None:
+    def __init__(self, sets: dict[str, int], own_size: int, size: int) -> None:
         super().__init__()
-        self.names, self.head_size, self.size = list(sets), head_size, size
-        self.embeddings = nn.ModuleList(dense(width, size) for width in sets.values())
-        self.queries = nn.Linear(own_size, size * len(sets))
-        self.output_size = size * len(sets)
+        self.names, self.size, self.output_size = list(sets), size, size * len(sets)
+        self.embeddings = nn.ModuleList(Dense(width, size) for width in sets.values())
+        self.queries = Dense(own_size, self.output_size, relu=False)
 
     def forward(self, own: Tensor, inputs: Tensors) -> tuple[list[Tensor], Tensors]:
         pooled, embedded = [], {}
@@ -75,30 +69,28 @@ class _QueryAttention(nn.Module):
             if name not in inputs:  # A game with none of this kind.
                 pooled.append(torch.zeros_like(query))
                 continue
-            embedded[name] = embedding(inputs[name])
-            tokens = embedded[name].unflatten(-1, (-1, self.head_size))
-            query = query.unflatten(-1, (1, -1, self.head_size))
-            score = (tokens * query).sum(-1, dtype=torch.float32) * self.head_size**-0.5
-            weight = score.clamp(max=30).exp() * inputs[mask_name(name)][..., None]
+            # With the short entity axis first, every loop runs over a long axis and vectorises.
+            tokens = embedded[name] = embedding(inputs[name].movedim(-2, 0).contiguous())
+            score = (tokens * query).sum(-1).float() * self.size**-0.5
+            weight = score.clamp(max=30).exp() * inputs[mask_name(name)].movedim(-1, 0)
             # The 1 is the weight of attending to nothing, which keeps an empty set finite.
-            weight = weight / (1 + weight.sum(-2, keepdim=True))
-            mixed = (tokens * weight[..., None].to(tokens.dtype)).sum(-3, dtype=tokens.dtype)
-            pooled.append(mixed.flatten(-2))
+            weight = (weight / (1 + weight.sum(0))).to(tokens.dtype)
+            pooled.append((tokens * weight[..., None]).sum(0, dtype=tokens.dtype))
         return pooled, embedded
 
 
 class _SelfAttention(nn.Module):
     """The paper's reader: one residual self-attention block over all entities, then their mean."""
 
-    def __init__(self, sets: dict[str, int], own_size: int, size: int, head_size: int) -> None:
+    def __init__(self, sets: dict[str, int], own_size: int, size: int, heads: int) -> None:
         super().__init__()
-        self.names, self.head_size, self.output_size = list(sets), head_size, size
+        self.names, self.heads, self.output_size = list(sets), heads, size
         # Embedding an entity joined with `own` is the sum of two products, one of them shared.
-        self.embeddings = nn.ModuleList(nn.Linear(width, size) for width in sets.values())
-        self.contexts = nn.ModuleList(nn.Linear(own_size, size, bias=False) for _ in sets)
-        self.own_embedding = nn.Linear(own_size, size)
-        self.norm, self.final_norm = nn.LayerNorm(size), nn.LayerNorm(size)
-        self.query_key_value, self.mix = nn.Linear(size, 3 * size), nn.Linear(size, size)
+        self.embeddings = nn.ModuleList(nn.Linear(width, size, bias=False) for width in sets.values())
+        self.contexts = nn.ModuleList(Dense(own_size, size, relu=False) for _ in sets)
+        self.own_embedding = Dense(own_size, size, relu=False)
+        self.query_key_value = nn.Linear(size, 3 * size, bias=False)
+        self.mix = Dense(size, size, relu=False)
 
     def forward(self, own: Tensor, inputs: Tensors) -> tuple[list[Tensor], Tensors]:
         # The reader is an entity too, always visible, so that no row is wholly masked.
@@ -108,16 +100,16 @@ class _SelfAttention(nn.Module):
             if name in inputs:
                 rows[name] = embedding(inputs[name]) + context(own)[..., None, :]
                 masks.append(inputs[mask_name(name)])
-        tokens, mask = self.norm(torch.cat(list(rows.values()), -2)).relu(), torch.cat(masks, -1)
-        parts = self.query_key_value(tokens.flatten(0, -3)).unflatten(-1, (3, -1, self.head_size))
+        tokens, mask = normalize(torch.cat(list(rows.values()), -2).relu()), torch.cat(masks, -1)
+        parts = self.query_key_value(tokens.flatten(0, -3)).unflatten(-1, (3, self.heads, -1))
         query, key, value = parts.permute(2, 0, 3, 1, 4)
         attended = functional.scaled_dot_product_attention(
             query, key, value, attn_mask=mask.flatten(0, -2)[:, None, None]
         )
-        tokens = self.final_norm(tokens + self.mix(attended.transpose(1, 2).reshape(tokens.shape)))
+        tokens = normalize(tokens + self.mix(attended.transpose(1, 2).reshape(tokens.shape)))
         mean = (tokens * mask[..., None]).sum(-2) / mask.sum(-1, keepdim=True)
         counts = [row.shape[-2] for row in rows.values()]
-        return [mean], dict(zip(rows, tokens.split(counts, -2), strict=True))
+        return [mean], dict(zip(rows, tokens.movedim(-2, 0).split(counts), strict=True))
 
 
 class Encoder(nn.Module):
@@ -133,14 +125,17 @@ class Encoder(nn.Module):
         if config.attention == "self" and sets:
             self.own, own_size = nn.Identity(), flat_size
         else:
-            self.own, own_size = dense(flat_size, config.own_size), config.own_size
-        kind = _SelfAttention if config.attention == "self" else _QueryAttention
-        self.attention = kind(sets, own_size, entity_size, config.head_size) if sets else None
+            self.own, own_size = Dense(flat_size, config.own_size), config.own_size
+        self.attention: _SelfAttention | _QueryAttention | None = None
+        if sets and config.attention == "self":
+            self.attention = _SelfAttention(sets, own_size, entity_size, config.heads)
+        elif sets:
+            self.attention = _QueryAttention(sets, own_size, entity_size)
         pooled_size = self.attention.output_size if self.attention else 0
-        self.output = dense(own_size + pooled_size, output_size, norm=True)
+        self.output = Dense(own_size + pooled_size, output_size, norm=True)
 
     def forward(self, inputs: Tensors) -> tuple[Tensor, Tensors]:
-        """Return [..., output_size], and each set's [..., entity, entity_size] embeddings."""
+        """Return [..., output_size], and each set's [entity, ..., entity_size] embeddings."""
         flat = [read(inputs[name]) for name, read in zip(self.names, self.readers, strict=True)]
         if not flat:  # Only sets: ask them constant questions.
             mask = next(value for value in inputs.values() if value.dtype == torch.bool)

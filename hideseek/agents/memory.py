@@ -5,6 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from hideseek.agents.layers import Dense, normalize
+
 
 @torch.library.custom_op("hideseek::decaying_sum", mutates_args=())
 def decaying_sum(keep: Tensor, add: Tensor, backwards: bool) -> Tensor:
@@ -49,7 +51,7 @@ class MinimalGru(nn.Module):
 
     def __init__(self, input_size: int, size: int) -> None:
         super().__init__()
-        self.gates = nn.Linear(input_size, 2 * size)
+        self.gates = Dense(input_size, 2 * size, relu=False)
         self.state_size, self.output_size = size, input_size + size
         with torch.no_grad():  # Start with time scales from one step to some twenty.
             self.gates.bias[:size] = torch.linspace(0, -3, size)
@@ -76,9 +78,8 @@ class MinimalGru(nn.Module):
 class Lstm(nn.Module):
     def __init__(self, input_size: int, size: int) -> None:
         super().__init__()
-        self.from_input = nn.Linear(input_size, 4 * size)
+        self.from_input = Dense(input_size, 4 * size, relu=False)
         self.from_state = nn.Linear(size, 4 * size, bias=False)
-        self.norm = nn.LayerNorm(size)
         self.state_size, self.output_size = 2 * size, size
 
     def forward(self, inputs: Tensor, state: Tensor, starts: Tensor) -> tuple[Tensor, Tensor]:
@@ -91,4 +92,4 @@ class Lstm(nn.Module):
             cell = (keep + 1).sigmoid() * cell * carry_on + admit.sigmoid() * candidate.tanh()
             hidden = show.sigmoid() * cell.tanh()
             outputs.append(hidden)
-        return self.norm(torch.stack(outputs)), torch.cat([hidden, cell], -1)
+        return normalize(torch.stack(outputs)), torch.cat([hidden, cell], -1)

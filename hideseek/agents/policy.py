@@ -5,7 +5,8 @@ from torch import Tensor, nn
 
 from hideseek.agents.actions import ActionHead, Distribution
 from hideseek.agents.config import NetworkConfig
-from hideseek.agents.encoder import Encoder, dense
+from hideseek.agents.encoder import Encoder
+from hideseek.agents.layers import Dense
 from hideseek.agents.memory import Lstm, MinimalGru
 from hideseek.agents.normalizer import Normalizer
 from hideseek.envs.contract import View
@@ -25,7 +26,7 @@ class Policy(nn.Module):
         else:
             # Its output is linear in its state, so a layer must follow to combine the two.
             self.memory = MinimalGru(size, config.memory_size)
-            self.mix = nn.Sequential(dense(self.memory.output_size, size))
+            self.mix = nn.Sequential(Dense(self.memory.output_size, size))
         self.head = ActionHead(size, spec.actions, config.level_degree)
 
     def new_memory(self, worlds: int, agents: int) -> Tensor:

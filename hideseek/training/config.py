@@ -103,7 +103,6 @@ PRESETS: dict[str, dict[str, Any]] = {
     "paper": {
         "network": {
             "attention": "self",
-            "head_size": 32,
             "lidar_filters": 9,
             "entity_size": 128,
             "hidden_size": 256,

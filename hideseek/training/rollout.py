@@ -1,6 +1,7 @@
 """Playing the worlds for a while and keeping what happened."""
 
 from collections.abc import Mapping
+from operator import itemgetter
 from typing import NamedTuple
 
 import torch
@@ -13,6 +14,9 @@ from hideseek.agents.tally import Tally
 from hideseek.envs.contract import BatchEnv, Tensors, View
 from hideseek.training.compute import Compute
 from hideseek.training.model import Model
+
+VALUE_BLOCK = 2560
+"""World-steps that the critic values at once: about what fits in a CPU's cache."""
 
 
 class Rollout(NamedTuple):
@@ -79,7 +83,8 @@ class Collector:
         self, env: BatchEnv, model: Model, compute: Compute, steps: int, chunk_steps: int, seed: int
     ) -> None:
         self.env, self.model, self._chunk_steps = env, model, chunk_steps
-        self._act, self._value = compute.wrap(_act), compute.wrap(Critic.value)
+        self._act, self._value_of_block = compute.wrap(_act), compute.wrap(Critic.value)
+        self._value = compute.wrap(Critic.value, compiled=False)
         self.restart(seed)
         width = env.spec.actions.width
         self.rollout = new_rollout(self.view, self.memory, width, steps, chunk_steps)
@@ -95,7 +100,7 @@ class Collector:
     def warm_up(self) -> None:
         """Compile the networks' part of `collect`, changing nothing."""
         self._act(self.model, self.view, self.memory, self.starts, self.rollout.actions[0].clone())
-        self._value(self.model.critic, self.view)
+        self._fill_values()
 
     @torch.no_grad()
     def collect(self, generator: torch.Generator) -> tuple[int, Tensor]:
@@ -111,7 +116,6 @@ class Collector:
             rollout.starts[time] = self.starts
             if time % self._chunk_steps == 0:
                 rollout.memory[time // self._chunk_steps] = self.memory
-            rollout.value[time] = self._value(critic, self.view)
             noise = torch.rand(rollout.actions.shape[1:], generator=generator, device=env.device)
             actions, rollout.log_probability[time], self.memory = self._act(
                 self.model, self.view, self.memory, self.starts, noise
@@ -130,8 +134,19 @@ class Collector:
             if not on_cpu or step.ended.any():
                 episodes += step.ended.sum()
                 results += self.tally.close(step).sum(0)
-        rollout.value[-1] = self._value(critic, self.view)
+        self._fill_values()
         return int(episodes), results
+
+    def _fill_values(self) -> None:
+        """Value the stored views several steps at a time, which is faster than while acting."""
+        rollout, critic = self.rollout, self.model.critic
+        steps = len(rollout.reward)
+        most = max(VALUE_BLOCK // self.env.worlds, 1)
+        block = max(size for size in range(1, most + 1) if steps % size == 0)
+        for start in range(0, steps, block):
+            views = rollout.view.map(itemgetter(slice(start, start + block)))
+            rollout.value[start : start + block] = self._value_of_block(critic, views)
+        rollout.value[-1] = self._value(critic, self.view)
 
     def _carried(self) -> Tensors:
         tally = self.tally
