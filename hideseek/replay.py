@@ -24,7 +24,7 @@ NOBODY = -1
 SCENE_BODY = np.dtype(
     [(name, "<i4") for name in ("kind", "team", "active", "held", "lock_team")]
     + [(name, "<f4") for name in ("x", "y", "z", "cos", "sin", "half_x", "half_y", "height")]
-    + [(name, "<f4") for name in ("value", "reward")]
+    + [(name, "<f4") for name in ("value", "earned")]
 )
 """What a replay keeps of a body. The fields mean the same as in `envs.physics.bodies`."""
 

@@ -84,6 +84,16 @@ class Learner:
             return str(error).strip().splitlines()[0]
         return None
 
+    def describe(self) -> dict[str, Any]:
+        """Return what the settings came to on this machine."""
+        return {
+            "device": str(self.env.device),
+            "threads": self.threads,
+            "precision": "bfloat16" if self.compute.bfloat16 else "float32",
+            "compiled": self.compute.compiled,
+            "parameters": sum(value.numel() for value in self.model.parameters()),
+        }
+
     def update(self) -> dict[str, Any]:
         """Collect a rollout and learn from it. Return one line of metrics.
 

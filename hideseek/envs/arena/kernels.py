@@ -64,6 +64,7 @@ def scoring(hook: Any, time_limit_truncates: bool) -> Rule:
         for slot in range(info.first_box):
             present = world.bodies[slot].kind == AGENT
             reward[index, slot] = world.bodies[slot].reward if present else ZERO
+            world.bodies[slot].earned += reward[index, slot]
             terminated[index, slot] = present and ended[index] and not cut_off
             truncated[index, slot] = present and ended[index] and cut_off
 

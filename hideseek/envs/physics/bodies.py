@@ -54,7 +54,7 @@ BODY = record(
         "grip_x grip_y grip_cos grip_sin "  # Pose of the held object in its holder's frame.
         "spawn_x spawn_y "
         "value "  # A marker's one number, such as the bites left in food.
-        "reward"  # What an agent earned in this step.
+        "reward earned"  # What an agent is paid in this step, and has been in this episode.
     ),
 )
 

@@ -1,0 +1,69 @@
+"""Players meeting in an environment."""
+
+from collections.abc import Iterator, Sequence
+
+import torch
+from torch import Tensor
+
+from hideseek.agents.players import Player
+from hideseek.agents.tally import Tally
+from hideseek.envs.contract import BatchEnv, Step
+from hideseek.errors import InputError
+from hideseek.replay import Replay
+
+
+def play(env: BatchEnv, players: Sequence[Player], seed: int) -> Iterator[tuple[Step, Tensor]]:
+    """Reset `env` and return its endless steps, each with who was present before it.
+
+    Args:
+        players: one for every team, or one for all.
+    """
+    slots = env.spec.team_slots
+    if len(players) not in (1, len(slots)):
+        raise InputError(f"Give one player, or one for each of {', '.join(slots)}.")
+    first_view = env.reset(seed)
+    generator = torch.Generator(env.device).manual_seed(seed)
+    actors = [
+        (players[index % len(players)].actor(env, team, generator), slots[team])
+        for index, team in enumerate(slots)
+    ]
+
+    def steps() -> Iterator[tuple[Step, Tensor]]:
+        view, starts = first_view, torch.ones_like(first_view.present)
+        while True:
+            actions = [act(view.of_agents(own), starts[:, own].contiguous()) for act, own in actors]
+            present = view.present.clone()
+            step = env.advance(torch.cat(actions, 1))
+            view, starts = step.view, step.starts(present)
+            yield step, present
+
+    return steps()
+
+
+def first_episodes(env: BatchEnv, players: Sequence[Player], seed: int) -> dict[str, Tensor]:
+    """Return each `Tally` name's [world] results, from one episode of every world.
+
+    Counting episodes as they finish would favour short ones.
+    """
+    tally = Tally(env)
+    results = torch.zeros(env.worlds, len(tally.names), device=env.device)
+    playing = torch.ones(env.worlds, dtype=torch.bool, device=env.device)
+    for step, present in play(env, players, seed):
+        tally.add(step.reward, present)
+        results += tally.close(step).where(playing[:, None], 0)
+        playing &= ~step.ended
+        if not playing.any():
+            break
+    return dict(zip(tally.names, results.cpu().T, strict=True))
+
+
+def record(env: BatchEnv, players: Sequence[Player], seed: int, title: str) -> Replay:
+    """Play and record one episode of world 0."""
+    steps = play(env, players, seed)
+    scenes = [env.scene()]
+    for step, _ in steps:
+        ended = bool(step.ended[0])
+        scenes.append(env.scene(final=ended))
+        if ended:
+            break
+    return Replay(env.setting(title), scenes)

@@ -1,0 +1,114 @@
+"""Things that choose actions: trained policies, random play and scripts."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Protocol
+
+import torch
+from torch import Tensor
+
+from hideseek.agents.actions import playable
+from hideseek.agents.checkpoint import Checkpoint, Header, section
+from hideseek.agents.policy import Policy
+from hideseek.agents.scripted import ScriptedPlayer
+from hideseek.envs.contract import BatchEnv, View
+from hideseek.envs.spec import Entities, Spec
+from hideseek.errors import InputError
+from hideseek.runs import latest_checkpoint
+
+Actor = Callable[[View, Tensor], Tensor]
+"""Takes one team's view and its [world, agent] `starts`; returns [world, agent, width] actions."""
+
+
+class Player(Protocol):
+    def actor(self, env: BatchEnv, team: str, generator: torch.Generator) -> Actor:
+        """Return a fresh actor for one team of `env`, which draws from `generator`."""
+
+
+class RandomPlayer:
+    """Uniform over legal actions."""
+
+    def actor(self, env: BatchEnv, team: str, generator: torch.Generator) -> Actor:
+        space = env.spec.actions
+
+        def act(view: View, starts: Tensor) -> Tensor:
+            options = sum(space.choices)
+            shape = (*starts.shape, options + space.continuous)
+            draws = torch.rand(shape, generator=generator, device=env.device)
+            if view.action_mask is not None:
+                draws[..., :options] += view.action_mask
+            *choices, values = draws.split([*space.choices, space.continuous], -1)
+            picked = [choice.argmax(-1, keepdim=True) for choice in choices]
+            return playable(torch.cat([*picked, 2 * values - 1], -1), space)
+
+        return act
+
+
+class TrainedPlayer:
+    """The policies of a checkpoint: a frozen copy, with normalisers of its own."""
+
+    def __init__(self, checkpoint: Checkpoint, greedy: bool = False) -> None:
+        self.header: Header = checkpoint.header
+        self.greedy = greedy
+        header = self.header
+        self.policies: dict[str, Policy] = {}
+        """Each team's policy."""
+        for index, team in enumerate(header.spec.teams):
+            with torch.random.fork_rng(devices=[]):
+                policy = Policy(header.spec, header.network).requires_grad_(False)
+            weights = section(checkpoint.tensors, f"policies.{index if header.per_team else 0}")
+            try:
+                policy.load_state_dict(weights)
+            except RuntimeError:
+                raise InputError("The checkpoint's weights do not match its header.") from None
+            self.policies[team] = policy
+
+    def actor(self, env: BatchEnv, team: str, generator: torch.Generator) -> Actor:
+        self._check_fit(env.spec, team)
+        policy = self.policies[team].to(env.device)
+        memory = policy.new_memory(env.worlds, env.spec.teams[team])
+
+        def act(view: View, starts: Tensor) -> Tensor:
+            nonlocal memory
+            distribution, memory = policy(view, memory, starts)
+            if self.greedy:
+                return playable(distribution.mode(), env.spec.actions)
+            shape = (*starts.shape, env.spec.actions.width)
+            noise = torch.rand(shape, generator=generator, device=env.device)
+            return playable(distribution.sample(noise), env.spec.actions)
+
+        return act
+
+    def _check_fit(self, spec: Spec, team: str) -> None:
+        """Sets may have other counts, or be absent. Everything else must be as in training."""
+        own = self.header.spec
+
+        def layout(spec: Spec, sets: bool) -> set[tuple[object, ...]]:
+            return {
+                (name, field.size) if isinstance(field, Entities) else (name, field)
+                for name, field in spec.observations.items()
+                if isinstance(field, Entities) == sets
+            }
+
+        misfits = (layout(spec, False) ^ layout(own, False)) | (layout(spec, True) - layout(own, True))
+        if misfits or spec.actions != own.actions or team not in own.teams:
+            part = f"observation {min(str(key[0]) for key in misfits)!r}" if misfits else None
+            raise InputError(
+                f"A policy trained on {self.header.env} cannot play this environment: "
+                f"it was not trained with its {part or 'actions or teams'}."
+            )
+
+
+def load_policy(path: str | Path, greedy: bool = False) -> TrainedPlayer:
+    """Load a checkpoint, or the latest one of a run folder. No code in the file is run."""
+    path = Path(path)
+    if not path.exists():
+        raise InputError(f"There is no run folder or checkpoint at {path}.")
+    return TrainedPlayer(Checkpoint.load(latest_checkpoint(path) if path.is_dir() else path), greedy)
+
+
+def load_player(name: str | Path, greedy: bool = False) -> Player:
+    """Resolve "random", "scripted", a run folder or a checkpoint."""
+    if name == "random":
+        return RandomPlayer()
+    return ScriptedPlayer() if name == "scripted" else load_policy(name, greedy)

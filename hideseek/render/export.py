@@ -1,0 +1,50 @@
+"""Saving a replay as a video or a picture, with no display."""
+
+from contextlib import closing
+from pathlib import Path
+
+import imageio_ffmpeg
+import pygame
+
+from hideseek.errors import HideSeekError, InputError
+from hideseek.files import replacing
+from hideseek.render.motion import scene_at
+from hideseek.render.painter import Painter, pixels
+from hideseek.replay import Replay
+
+STEPS_PER_SECOND = 10
+_PALETTE = "split[a][b];[a]palettegen[p];[b][p]paletteuse=dither=none:diff_mode=rectangle"
+_VIDEOS = {
+    ".mp4": (30, {"codec": "libx264", "output_params": ["-crf", "20", "-preset", "veryfast"]}),
+    ".gif": (20, {"codec": "gif", "pix_fmt_out": "pal8", "output_params": ["-lavfi", _PALETTE]}),
+}
+
+
+def check_target(path: Path) -> None:
+    if path.suffix.lower() not in (*_VIDEOS, ".png"):
+        raise InputError(f"Cannot save {path}: the name must end in .mp4, .gif or .png.")
+    if not path.parent.is_dir():
+        raise InputError(f"Cannot save {path}: there is no folder {path.parent}.")
+
+
+def export(replay: Replay, path: Path, width: int = 640, step: int | None = None) -> None:
+    """Write a whole episode as MP4 or GIF, or as PNG one `step`, by default the last."""
+    check_target(path)
+    painter, last = Painter(replay.setting, width), len(replay.scenes) - 1
+    if step is not None and not 0 <= step <= last:
+        raise InputError(f"step must be from 0 to {last}, got {step}.")
+    # Absolute, so that ffmpeg takes no name for an option or a protocol.
+    with replacing(path.absolute()) as partial:
+        if path.suffix.lower() == ".png":
+            pygame.image.save(painter.draw(replay.scenes[last if step is None else step]), partial)
+            return
+        rate, options = _VIDEOS[path.suffix.lower()]
+        writer = imageio_ffmpeg.write_frames(
+            str(partial), painter.size, fps=rate, quality=None, macro_block_size=1, **options
+        )
+        with closing(writer):
+            writer.send(None)
+            for frame in range(last * rate // STEPS_PER_SECOND + rate // 2):
+                writer.send(pixels(painter.draw(scene_at(replay, frame * STEPS_PER_SECOND / rate))))
+        if not partial.exists() or not partial.stat().st_size:
+            raise HideSeekError(f"ffmpeg could not write {path}.")

@@ -1,0 +1,118 @@
+"""The training loop: update, log, save, until the budget is spent or a signal arrives."""
+
+import math
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+from hideseek.agents.match import record
+from hideseek.agents.players import TrainedPlayer
+from hideseek.envs import registry
+from hideseek.envs.contract import BatchEnv
+from hideseek.errors import HideSeekError, InputError
+from hideseek.training.health import BrokenRollout
+from hideseek.training.learner import REPLAYS, Counters, Learner
+from hideseek.training.progress import Progress
+from hideseek.training.run_folder import RunFolder
+
+DEFAULT_MINUTES = 30.0
+FAULTS_IN_A_ROW = 3
+
+
+@dataclass(frozen=True)
+class Budget:
+    minutes: float | None
+    episodes: int | None
+
+    def __post_init__(self) -> None:
+        if self.minutes is not None and self.episodes is not None:
+            raise InputError("Give minutes or episodes, not both.")
+        for name, value in vars(self).items():
+            if value is not None and not (isinstance(value, int | float) and 0 <= value < math.inf):
+                raise InputError(f"{name} must be a number, 0 or more, got {value!r}.")
+
+    def used(self, start: Counters, now: Counters) -> float:
+        """Return the share that is spent, at most 1."""
+        if self.episodes is not None:
+            spent, allowed = float(now.episodes - start.episodes), float(self.episodes)
+        else:
+            minutes = DEFAULT_MINUTES if self.minutes is None else self.minutes
+            spent, allowed = now.seconds - start.seconds, 60 * minutes
+        return 1.0 if spent >= allowed else spent / allowed
+
+
+@contextmanager
+def _deferred_signals() -> Iterator[list[int]]:
+    """Collect Ctrl-C and SIGTERM, so that an update is never left half done. A second one acts."""
+    received: list[int] = []
+    if threading.current_thread() is not threading.main_thread():
+        yield received
+        return
+
+    def note(number: int, frame: Any) -> None:
+        received.append(number)
+        signal.signal(number, previous[number])
+
+    previous: dict[int, Any] = {}
+    for number in (signal.SIGINT, signal.SIGTERM):
+        previous[number] = signal.signal(number, note)
+    try:
+        yield received
+    finally:
+        for restored, handler in previous.items():
+            signal.signal(restored, handler)
+
+
+class Loop:
+    def __init__(self, learner: Learner, folder: RunFolder, progress: Progress) -> None:
+        self.learner, self.folder, self.progress = learner, folder, progress
+        self._saved = replace(learner.counters)
+        # Replays come from a world of their own, so that recording leaves training's streams alone.
+        self._stage: BatchEnv | None = None
+        if type(learner.env).scene is not BatchEnv.scene:
+            options = learner.config.options
+            self._stage = registry.batch_env(learner.env_name, 1, learner.env.device, **options)
+
+    def run(self, budget: Budget) -> tuple[dict[str, Any], int | None]:
+        """Return the last metrics, and the signal that stopped training early, if any."""
+        learner, counters = self.learner, self.learner.counters
+        start = replace(counters)
+        with _deferred_signals() as signals:
+            if not counters.updates:
+                self._save()
+            while True:
+                metrics = self._update()
+                self.folder.log(metrics)
+                done = budget.used(start, counters)
+                left = (counters.seconds - start.seconds) * (1 - done) / done if done else 0
+                self.progress.show(metrics, list(counters.latest), done, left)
+                stop = done == 1 or bool(signals)
+                due = counters.seconds - self._saved.seconds >= learner.config.checkpoint_seconds
+                if stop or due:
+                    self._save()
+                if stop:
+                    return metrics, signals[0] if signals else None
+
+    def _update(self) -> dict[str, Any]:
+        for _ in range(FAULTS_IN_A_ROW):
+            try:
+                return self.learner.update()
+            except BrokenRollout as fault:
+                count = self.learner.counters.discarded_rollouts
+                report = f"{fault}; see {self.folder.save_fault(fault.evidence, count)}"
+                self.progress.say(f"{report}. That rollout is discarded and the worlds restart.")
+        self._save()  # The weights never saw the bad numbers.
+        raise HideSeekError(f"Training stopped after {FAULTS_IN_A_ROW} bad rollouts. {report}.")
+
+    def _save(self) -> None:
+        learner, counters = self.learner, self.learner.counters
+        checkpoint, keep = learner.checkpoint(), learner.config.keep_checkpoints
+        self.folder.save(checkpoint, counters.updates, keep)
+        self._saved = replace(counters)
+        if self._stage is not None:
+            title = f"{learner.env_name} after {counters.episodes:,} episodes"
+            replay = record(self._stage, [TrainedPlayer(checkpoint)], learner.seed(REPLAYS), title)
+            self.folder.save(replay, counters.updates, keep)
