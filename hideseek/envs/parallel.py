@@ -1,5 +1,6 @@
 """One world of a batch environment, as a PettingZoo `ParallelEnv`."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -37,6 +38,18 @@ def _action_space(actions: Actions) -> spaces.Space:
     low = [0] * len(actions.choices) + [-1] * actions.continuous
     high = [options - 1 for options in actions.choices] + [1] * actions.continuous
     return spaces.Box(np.array(low, np.float32), np.array(high, np.float32))
+
+
+def _is_valid(action: Any, space: Actions) -> bool:
+    try:
+        values = np.asarray(action).tolist()
+        return (
+            len(values) == space.width
+            and all(value in range(n) for value, n in zip(values, space.choices, strict=False))
+            and all(map(math.isfinite, values))
+        )
+    except (TypeError, ValueError):
+        return False
 
 
 class WorldEnv(ParallelEnv):
@@ -120,18 +133,12 @@ class WorldEnv(ParallelEnv):
         for agent in self.agents:
             if agent not in actions:
                 raise InputError(f"No action was given for {agent}.")
-            action = np.asarray(actions[agent])
-            numbers = action.shape == (space.width,) and action.dtype.kind in "biuf"
-            if not (
-                numbers
-                and all(map(range.__contains__, map(range, space.choices), action.tolist()))
-                and (not space.continuous or np.isfinite(action).all())
-            ):
+            if not _is_valid(actions[agent], space):
                 raise InputError(
                     f"The action of {agent} must be in {self.action_spaces[agent]}, "
                     f"got {actions[agent]!r}."
                 )
-            self._actions[self._slots[agent]] = action
+            self._actions[self._slots[agent]] = actions[agent]
 
     def _present(self, view: View) -> list[str]:
         (present,) = view.present.tolist()

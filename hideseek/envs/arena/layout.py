@@ -9,14 +9,13 @@ from hideseek.envs.physics.bodies import (
     AGENT_RADIUS,
     BODY,
     FLOOR_FRICTION,
-    Array,
     Body,
     World,
     length,
     set_free,
 )
 from hideseek.envs.physics.forces import AGENT_INVERSE_INERTIA, AGENT_INVERSE_MASS
-from hideseek.envs.physics.rules import HALF, ONE, ZERO, f32, rule, view_rule
+from hideseek.envs.physics.rules import HALF, ONE, ZERO, f32, rule
 from hideseek.replay import AGENT, BOX, DOOR, EMPTY, MARKER, NOBODY, RAMP, WALL
 
 CELLS = 30
@@ -39,25 +38,26 @@ for _name in ("held", "support", "lock_team", "lock_agent"):
 _UNPLACED = f32(-1000)
 
 
-@view_rule
-def agents(world: World) -> Array:
-    """Return every agent slot. In a slot that is not in use, `kind` is not AGENT."""
-    return world.bodies[: world.info.first_box]
+@rule
+def agents(world: World) -> range:
+    """Return the index of every agent slot. In one that is not in use, `kind` is not AGENT."""
+    return range(world.info.first_box)
 
 
-@view_rule
-def boxes(world: World) -> Array:
-    return world.bodies[world.info.first_box : world.info.first_box + world.info.boxes]
+@rule
+def boxes(world: World) -> range:
+    """Return the indices of this world's boxes in `world.bodies`."""
+    return range(world.info.first_box, world.info.first_box + world.info.boxes)
 
 
-@view_rule
-def ramps(world: World) -> Array:
-    return world.bodies[world.info.first_ramp : world.info.first_ramp + world.info.ramps]
+@rule
+def ramps(world: World) -> range:
+    return range(world.info.first_ramp, world.info.first_ramp + world.info.ramps)
 
 
-@view_rule
-def markers(world: World) -> Array:
-    return world.bodies[world.info.first_marker : world.info.first_marker + world.info.markers]
+@rule
+def markers(world: World) -> range:
+    return range(world.info.first_marker, world.info.first_marker + world.info.markers)
 
 
 @rule

@@ -57,6 +57,12 @@ def _compile(rule: Rule, arrays: tuple[Array, ...]) -> Callable[[], None]:
 class CpuLauncher:
     """Runs rules on as many threads as torch uses."""
 
+    def __init__(self) -> None:
+        # Numba shares torch's OpenMP runtime, and on starting it overwrites the thread count.
+        threads = torch.get_num_threads()
+        numba.get_num_threads()
+        torch.set_num_threads(threads)
+
     def array(self, tensor: Tensor, record: np.dtype | None = None) -> Array:
         """Return a view of `tensor` for kernels. With `record`, its last axis is one record."""
         return tensor.numpy() if record is None else tensor.numpy().view(record)[..., 0]

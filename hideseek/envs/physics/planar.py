@@ -14,6 +14,7 @@ SETTLED = f32(0.004)
 """A round that corrects less than this many metres is the last."""
 TOLERANCE = f32(0.02)
 """The deepest that a body may be left in a wall or a locked object, m."""
+ROUNDING = f32(2e-6)
 MAX_SPEED = f32(14)
 """Above the 11.7 m/s that an agent can reach, so that it only trims the solver's own kicks."""
 MAX_SHIFT = f32(0.25)
@@ -40,6 +41,7 @@ def move_in_plane(world: World) -> None:
 @rule
 def _coast(body: Body) -> None:
     body.last_x, body.last_y, body.turned = body.x, body.y, ZERO
+    body.last_cos, body.last_sin = body.cos, body.sin
     body.moving = (body.vx != ZERO) | (body.vy != ZERO) | (body.spin != ZERO) | (body.vz != ZERO)
     if body.moving:
         body.x += body.vx * DT
@@ -118,43 +120,39 @@ def _solve_pairs(world: World) -> float:
 def _leave_fixed_bodies(world: World, body: Body) -> None:
     """Push a body out of walls and locked objects, or failing that, take its move back.
 
-    So no body ends a substep deeper in one than TOLERANCE or than it began, whatever presses it.
+    So no body ends a substep deeper in one than both TOLERANCE and where it began.
     """
     shift_squared = (body.x - body.last_x) ** 2 + (body.y - body.last_y) ** 2
     if shift_squared > MAX_SHIFT * MAX_SHIFT:
         kept = MAX_SHIFT / length(body.x - body.last_x, body.y - body.last_y)
         body.x = body.last_x + (body.x - body.last_x) * kept
         body.y = body.last_y + (body.y - body.last_y) * kept
+    fixed = world.bodies[world.info.first_box : world.info.first_wall + world.info.walls]
     for _ in range(4):
-        if _fixed_depth(world, body, True) < TOLERANCE:
+        deepest = ZERO
+        for solid in fixed:
+            if _may_block(solid, body):
+                contact = find_contact(body, solid)
+                if contact[0] > ZERO:
+                    _part(body, solid, contact)
+                    deepest = max(deepest, contact[0])
+        if deepest < TOLERANCE:
             return
-    x, y, turned = body.x, body.y, body.turned
-    depth = _fixed_depth(world, body, False)
-    _set_pose(body, body.last_x, body.last_y, ZERO)
-    # A body that was wedged already, by a lock or a fall, may still slide out.
-    if depth <= max(_fixed_depth(world, body, False), TOLERANCE):
-        _set_pose(body, x, y, turned)
+    # One that was wedged already, by a lock or a fall, may still slide out.
+    x, y, cos, sin = body.x, body.y, body.cos, body.sin
+    for solid in fixed:
+        depth = find_contact(body, solid)[0] if _may_block(solid, body) else ZERO
+        if depth > TOLERANCE:
+            body.x, body.y, body.cos, body.sin = body.last_x, body.last_y, body.last_cos, body.last_sin
+            if depth > find_contact(body, solid)[0] + ROUNDING:
+                body.turned = ZERO
+                return
+            body.x, body.y, body.cos, body.sin = x, y, cos, sin
 
 
 @rule
-def _set_pose(body: Body, x: float, y: float, turned: float) -> None:
-    body.x, body.y = x, y
-    for part in range(4, 0, -1):  # In parts, since `turn` takes only small angles.
-        turn(body, (turned - body.turned) / f32(part))
-
-
-@rule
-def _fixed_depth(world: World, body: Body, push_out: bool) -> float:
-    """Return how deep a body is in any wall or locked object, m."""
-    deepest = ZERO
-    for index in range(world.info.first_box, world.info.first_wall + world.info.walls):
-        solid = world.bodies[index]
-        if are_near(body, solid) & (solid.inverse_mass == ZERO) & (solid.kind != EMPTY):
-            contact = find_contact(body, solid)
-            deepest = max(deepest, contact[0])
-            if push_out and contact[0] > ZERO:
-                _part(body, solid, contact)
-    return deepest
+def _may_block(solid: Body, body: Body) -> bool:
+    return are_near(body, solid) & (solid.inverse_mass == ZERO) & (solid.kind != EMPTY)
 
 
 @rule

@@ -34,12 +34,6 @@ def rule(function: Function) -> Function:
     return function
 
 
-def view_rule(function: Function) -> Function:
-    """Like `rule`, for a one-line function that returns part of an array."""
-    register_jitable(inline="always", _nrt=True)(function)
-    return function
-
-
 @rule
 def clamp(value: float, limit: float) -> float:
     """Keep `value` within ±`limit`."""

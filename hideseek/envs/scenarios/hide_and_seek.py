@@ -36,7 +36,8 @@ def variables(slots: int, bounds: tuple[float, float], objects_bounded: bool) ->
 @rule
 def hold_seekers(world: World) -> None:
     """Keep the seekers from acting until preparation is over."""
-    for agent in agents(world):
+    for slot in agents(world):
+        agent = world.bodies[slot]
         if agent.kind == AGENT and agent.team == SEEKERS:
             agent.active = world.info.step >= world.info.prep_steps
 
@@ -50,21 +51,20 @@ def score(world: World, game: Game) -> None:
         game.hidden_steps += hidden
     _watch_seekers(world, game)
     if info.step == info.prep_steps:
-        game.box_moved_prep, game.boxes_locked_prep = _tool_use(boxes(world))
-        game.ramp_moved_prep, game.ramps_locked_prep = _tool_use(ramps(world))
+        game.box_moved_prep, game.boxes_locked_prep = _tool_use(world, boxes(world))
+        game.ramp_moved_prep, game.ramps_locked_prep = _tool_use(world, ramps(world))
     if info.step == info.steps:
-        game.box_moved, game.boxes_locked = _tool_use(boxes(world))
-        game.ramp_moved, game.ramps_locked = _tool_use(ramps(world))
+        game.box_moved, game.boxes_locked = _tool_use(world, boxes(world))
+        game.ramp_moved, game.ramps_locked = _tool_use(world, ramps(world))
         game.hidden_share = game.hidden_steps / (info.steps - info.prep_steps)
 
 
 @rule
 def _any_hider_seen(world: World) -> bool:
-    players = agents(world)
-    for seeker in range(len(players)):
-        if players[seeker].team == SEEKERS:
-            for hider in range(len(players)):
-                if players[hider].team == HIDERS and world.sees[seeker, hider]:
+    for seeker in agents(world):
+        if world.bodies[seeker].team == SEEKERS:
+            for hider in agents(world):
+                if world.bodies[hider].team == HIDERS and world.sees[seeker, hider]:
                     return True
     return False
 
@@ -74,10 +74,11 @@ def _pay(world: World, game: Game, hidden: bool) -> None:
     object_out = False
     if game.objects_bounded:
         for box in boxes(world):
-            object_out |= _is_out(box, game)
+            object_out |= _is_out(world.bodies[box], game)
         for ramp in ramps(world):
-            object_out |= _is_out(ramp, game)
-    for agent in agents(world):
+            object_out |= _is_out(world.bodies[ramp], game)
+    for slot in agents(world):
+        agent = world.bodies[slot]
         if object_out or _is_out(agent, game):
             agent.reward = OUT_OF_BOUNDS_REWARD
         else:
@@ -91,7 +92,7 @@ def _is_out(body: Body, game: Game) -> bool:
 
 @rule
 def _watch_seekers(world: World, game: Game) -> None:
-    for slot in range(world.info.first_box):
+    for slot in agents(world):
         agent = world.bodies[slot]
         if agent.team != SEEKERS:
             continue
@@ -106,10 +107,11 @@ def _watch_seekers(world: World, game: Game) -> None:
 
 
 @rule
-def _tool_use(objects: Any) -> tuple[float, int]:
+def _tool_use(world: World, objects: range) -> tuple[float, int]:
     """Return the largest distance of any object from where it spawned, and how many are locked."""
     moved, locked = 0.0, 0
-    for body in objects:
+    for index in objects:
+        body = world.bodies[index]
         moved = max(moved, length(body.x - body.spawn_x, body.y - body.spawn_y))
         locked += body.lock_team != NOBODY
     return moved, locked
