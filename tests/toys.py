@@ -48,7 +48,7 @@ class Toy(BatchEnv):
         self.spec = Spec(
             teams={"reds": 2, "blues": 1},
             observations={"cue": Vector(3)} | ({"picture": Image(20, 12, 3)} if image else {}),
-            actions=Actions((3,), continuous=game == "aim", masked=masked),
+            actions=Actions((3,), continuous=int(game == "aim"), masked=masked),
             stats=("length",),
             truncates=cut_off,
         )

@@ -41,7 +41,10 @@ class Checkpoint:
         for name, tensor in self.tensors.items():
             if not tensor.isfinite().all():
                 raise HideSeekError(f"No checkpoint was written, because {name} is not finite.")
-        metadata = {"format_version": str(FORMAT_VERSION), "header": json.dumps(asdict(self.header))}
+        metadata = {
+            "format_version": str(FORMAT_VERSION),
+            "header": json.dumps(asdict(self.header)),
+        }
         tensors = {name: tensor.cpu().contiguous() for name, tensor in self.tensors.items()}
         with replacing(path) as partial:
             partial.write_bytes(safetensors.torch.save(tensors, metadata))

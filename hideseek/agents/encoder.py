@@ -86,7 +86,9 @@ class _SelfAttention(nn.Module):
         super().__init__()
         self.names, self.heads, self.output_size = list(sets), heads, size
         # Embedding an entity joined with `own` is the sum of two products, one of them shared.
-        self.embeddings = nn.ModuleList(nn.Linear(width, size, bias=False) for width in sets.values())
+        self.embeddings = nn.ModuleList(
+            nn.Linear(width, size, bias=False) for width in sets.values()
+        )
         self.contexts = nn.ModuleList(Dense(own_size, size, relu=False) for _ in sets)
         self.own_embedding = Dense(own_size, size, relu=False)
         self.query_key_value = nn.Linear(size, 3 * size, bias=False)
@@ -96,7 +98,9 @@ class _SelfAttention(nn.Module):
         # The reader is an entity too, always visible, so that no row is wholly masked.
         rows = {"": self.own_embedding(own)[..., None, :]}
         masks = [torch.ones_like(own[..., :1], dtype=torch.bool)]
-        for name, embedding, context in zip(self.names, self.embeddings, self.contexts, strict=True):
+        for name, embedding, context in zip(
+            self.names, self.embeddings, self.contexts, strict=True
+        ):
             if name in inputs:
                 rows[name] = embedding(inputs[name]) + context(own)[..., None, :]
                 masks.append(inputs[mask_name(name)])
@@ -122,6 +126,7 @@ class Encoder(nn.Module):
         self.names = list(readers)
         self.readers = nn.ModuleList(reader for reader, _ in readers.values())
         flat_size = sum(size for _, size in readers.values()) or 1
+        self.own: nn.Module
         if config.attention == "self" and sets:
             self.own, own_size = nn.Identity(), flat_size
         else:

@@ -90,7 +90,9 @@ class TrainedPlayer:
                 if isinstance(field, Entities) == sets
             }
 
-        misfits = (layout(spec, False) ^ layout(own, False)) | (layout(spec, True) - layout(own, True))
+        misfits = (layout(spec, False) ^ layout(own, False)) | (
+            layout(spec, True) - layout(own, True)
+        )
         if misfits or spec.actions != own.actions or team not in own.teams:
             part = f"observation {min(str(key[0]) for key in misfits)!r}" if misfits else None
             raise InputError(
@@ -104,7 +106,9 @@ def load_policy(path: str | Path, greedy: bool = False) -> TrainedPlayer:
     path = Path(path)
     if not path.exists():
         raise InputError(f"There is no run folder or checkpoint at {path}.")
-    return TrainedPlayer(Checkpoint.load(latest_checkpoint(path) if path.is_dir() else path), greedy)
+    return TrainedPlayer(
+        Checkpoint.load(latest_checkpoint(path) if path.is_dir() else path), greedy
+    )
 
 
 def load_player(name: str | Path, greedy: bool = False) -> Player:

@@ -37,7 +37,9 @@ def _replay(flags: Watch) -> Replay:
         path = Path(flags.source[0])
         if path.suffix.lower() == runs.SUFFIXES[runs.REPLAYS]:
             if fresh:
-                raise InputError("A replay is fixed; --seed, --env, --option and --greedy need players.")
+                raise InputError(
+                    "A replay is fixed; --seed, --env, --option and --greedy need players."
+                )
             return Replay.load(path)
         if not fresh and (stored := runs.numbered(path, runs.REPLAYS)):
             return Replay.load(stored[max(stored)])

@@ -39,7 +39,13 @@ class View(NamedTuple):
 
     def tensors(self) -> list[Tensor]:
         masks = [] if self.action_mask is None else [self.action_mask]
-        return [*self.observations.values(), *self.state.values(), self.present, self.active, *masks]
+        return [
+            *self.observations.values(),
+            *self.state.values(),
+            self.present,
+            self.active,
+            *masks,
+        ]
 
     def of_agents(self, slots: slice) -> "View":
         """Return what the agents in some slots know, which leaves out the state."""

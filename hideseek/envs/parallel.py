@@ -58,14 +58,18 @@ class WorldEnv(ParallelEnv):
     def __init__(self, batch: BatchEnv, name: str, render_mode: str | None) -> None:
         if render_mode not in (None, *RENDER_MODES):
             raise unknown("render mode", str(render_mode), RENDER_MODES)
-        self.metadata = {"name": name, "render_modes": list(RENDER_MODES), "render_fps": 13}
+        self.metadata: dict[str, Any] = {
+            "name": name,
+            "render_modes": list(RENDER_MODES),
+            "render_fps": 13,
+        }
         self.render_mode, self._batch, spec = render_mode, batch, batch.spec
         self.possible_agents = [
             f"{team.removesuffix('s')}_{index}"
             for team, count in spec.teams.items()
             for index in range(count)
         ]
-        self.agents = []
+        self.agents: list[str] = []
         self.observation_spaces = {
             agent: _observation_space(spec.observations, spec.actions)
             for agent in self.possible_agents
@@ -116,7 +120,9 @@ class WorldEnv(ParallelEnv):
         observations, infos = self._observe(agents)
         if self._over:
             for info in infos.values():
-                info["stats"] = dict(zip(self._batch.spec.stats, step.stats[0].tolist(), strict=True))
+                info["stats"] = dict(
+                    zip(self._batch.spec.stats, step.stats[0].tolist(), strict=True)
+                )
         if self.render_mode == "human":
             self.render()
         outcomes = (
@@ -153,12 +159,17 @@ class WorldEnv(ParallelEnv):
             tensors["action_mask"] = view.action_mask
         # Copies, because the batch reuses its tensors.
         arrays = {
-            name: tensor.numpy()[0].astype(np.int8) if tensor.dtype == torch.bool else tensor.numpy()[0].copy()
+            name: tensor.numpy()[0].astype(np.int8)
+            if tensor.dtype == torch.bool
+            else tensor.numpy()[0].copy()
             for name, tensor in tensors.items()
         }
         (active,) = view.active.tolist()
         return (
-            {agent: {name: rows[slots[agent]] for name, rows in arrays.items()} for agent in agents},
+            {
+                agent: {name: rows[slots[agent]] for name, rows in arrays.items()}
+                for agent in agents
+            },
             {agent: {"active": active[slots[agent]]} for agent in agents},
         )
 

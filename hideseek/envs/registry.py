@@ -55,7 +55,8 @@ def resolve_options(name: str, given: Mapping[str, Any]) -> dict[str, Any]:
         typed = parameter.annotation is not parameter.empty
         kind = parameter.annotation if typed else type(parameter.default)
         fields.append((key, kind, dataclasses.field(default=parameter.default)))
-    return vars(parse(dataclasses.make_dataclass("Options", fields), given, f"{name} option"))
+    options: Any = parse(dataclasses.make_dataclass("Options", fields), given, f"{name} option")
+    return vars(options)
 
 
 def batch_env(

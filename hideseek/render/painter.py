@@ -115,12 +115,15 @@ class Painter:
         layer = Surface((2 * radius, 2 * radius), pygame.SRCALPHA)
 
         def fill(colour: Color, offsets: Iterable[complex]) -> None:
-            points = [(radius + z.real * self._scale, radius - z.imag * self._scale) for z in offsets]
+            points = [
+                (radius + z.real * self._scale, radius - z.imag * self._scale) for z in offsets
+            ]
             pygame.draw.polygon(layer, colour, points)
 
         half = math.radians(self.setting.view_degrees) / 2
         arc = CONE_RADIUS * _heading(agent) * np.exp(1j * np.linspace(-half, half, 32))
-        fill(Color(*_team_colour(agent["team"])[:3], 30), [0j, *arc])
+        tint = _team_colour(agent["team"])
+        fill(Color(tint.r, tint.g, tint.b, 30), [0j, *arc])
         eye_height = agent["z"] + agent["height"] / 2
         solid = np.isin(bodies["kind"], (BOX, RAMP, WALL)) & (bodies["height"] > eye_height)
         for body in bodies[solid]:
@@ -168,8 +171,8 @@ class Painter:
                 start, offset = _centre(agent), _centre(other) - _centre(agent)
                 dashes = min(math.ceil(abs(offset) / 0.16), 200)
                 for dash in range(dashes):
-                    ends = (start + offset * (dash + part) / dashes for part in (0, 0.5))
-                    self._line(_team_colour(agent["team"]), *ends, width=0.022)  # type: ignore[misc]
+                    begin, end = (start + offset * (dash + part) / dashes for part in (0, 0.5))
+                    self._line(_team_colour(agent["team"]), begin, end, 0.022)
 
     def _agent(self, agent: Body) -> None:
         """A raised agent is drawn larger, above its shadow. One that cannot act is pale."""
@@ -201,7 +204,9 @@ class Painter:
         for team, name in enumerate(setting.teams):
             members = scene.bodies[(scene.bodies["kind"] == AGENT) & (scene.bodies["team"] == team)]
             text = f"{name} {members['earned'].mean():+.3g}" if len(members) else name
-            x = max(write(text, _team_colour(team), topleft=(x, 1.5 * row)).right + row, x + 5 * row)
+            x = max(
+                write(text, _team_colour(team), topleft=(x, 1.5 * row)).right + row, x + 5 * row
+            )
         for colour, steps in (
             (GRID, setting.steps),
             (GRID.lerp(FAINT, 0.35), setting.prep_steps),

@@ -8,6 +8,7 @@ from typing import Any
 
 from hideseek import runs
 from hideseek.agents.checkpoint import Checkpoint
+from hideseek.errors import InputError
 from hideseek.settings import parse
 from hideseek.training.config import Machine, TrainConfig, build_config
 from hideseek.training.learner import Learner
@@ -65,7 +66,10 @@ def resume(
         machine: fields of `Machine`. Every other setting stays as the run began.
     """
     budget, folder, progress = Budget(minutes, episodes), Path(run), Progress(quiet)
-    parse(Machine, machine, "setting for resuming")
+    if fixed := sorted(machine.keys() - vars(Machine())):
+        raise InputError(
+            f"{fixed[0]} cannot change on resuming; only {', '.join(vars(Machine()))} can."
+        )
     runs.latest_checkpoint(folder)
     with sole_writer(folder):
         checkpoint = Checkpoint.load(runs.latest_checkpoint(folder))
@@ -88,7 +92,10 @@ def _run(learner: Learner, path: Path, budget: Budget, progress: Progress) -> Re
         f"Training {learner.env_name} in {path}: {learner.env.worlds:,} worlds, "
         f"{machine['parameters']:,} parameters, {machine['precision']} on {machine['device']}."
     )
-    with closing(RunFolder(path, counters.updates, counters.world_steps)) as folder, closing(progress):
+    with (
+        closing(RunFolder(path, counters.updates, counters.world_steps)) as folder,
+        closing(progress),
+    ):
         folder.write_config({"env": learner.env_name, **asdict(learner.config), "machine": machine})
         metrics, stopped_by = Loop(learner, folder, progress).run(budget)
     progress.say(f"Saved {path} after {counters.episodes:,} episodes.")

@@ -45,7 +45,9 @@ def evaluate(
     """
     if episodes < 1:
         raise InputError(f"episodes must be at least 1, got {episodes}.")
-    loaded = [load_player(each, greedy) if isinstance(each, str | Path) else each for each in players]
+    loaded = [
+        load_player(each, greedy) if isinstance(each, str | Path) else each for each in players
+    ]
     name, options = choose_game(loaded, env, options)
     batches, game = [], None
     for start in range(0, episodes, WORLDS_AT_ONCE):
@@ -65,6 +67,8 @@ def evaluate(
             "stats": {stat: measure(results[stat]) for stat in game.spec.stats},
         }
 
-    errors = summary(lambda values: float(values.std() / math.sqrt(episodes)) if episodes > 1 else None)
+    errors = summary(
+        lambda values: float(values.std() / math.sqrt(episodes)) if episodes > 1 else None
+    )
     means = summary(lambda values: float(values.mean()))
     return {"env": name, "episodes": episodes, **means, "standard_errors": errors}

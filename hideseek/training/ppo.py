@@ -68,7 +68,9 @@ def gather(rollout: Rollout, advantage: Tensor, target: Tensor, chunks: Tensor) 
         return tensor.flatten(0, 1).index_select(0, rows.flatten()).unflatten(0, rows.shape)
 
     stored = (rollout.starts, rollout.actions, rollout.log_probability, advantage, target)
-    return Minibatch(rollout.view.map(pick), *map(pick, stored), rollout.memory.flatten(0, 1)[chunks])  # type: ignore[call-arg]
+    return Minibatch(
+        rollout.view.map(pick), *map(pick, stored), rollout.memory.flatten(0, 1)[chunks]
+    )  # type: ignore[call-arg]
 
 
 class Ppo:

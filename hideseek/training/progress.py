@@ -15,7 +15,9 @@ LINE_SECONDS = 15
 class Progress:
     def __init__(self, quiet: bool) -> None:
         # No markup: paths and statistics' names are the user's own text.
-        self._console = Console(stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False)
+        self._console = Console(
+            stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False
+        )
         self._live = Live(console=self._console, auto_refresh=False)
         self._next_line = 0.0
 

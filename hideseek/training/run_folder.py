@@ -49,7 +49,7 @@ def thinned(numbers: list[int], keep: int) -> list[int]:
 
 class RunFolder:
     def __init__(self, path: Path, updates: int, world_steps: int) -> None:
-        """Open a folder to go on from `updates`, dropping the log of later updates that were lost."""
+        """Open a folder to go on from `updates`, dropping the log of any later, lost ones."""
         from torch.utils.tensorboard import SummaryWriter
 
         self.path = path
@@ -64,7 +64,9 @@ class RunFolder:
 
     def write_config(self, config: dict[str, Any]) -> None:
         packages = ("hideseek", "torch", "numba", "numpy")
-        versions = {"python": platform.python_version()} | {name: version(name) for name in packages}
+        versions = {"python": platform.python_version()} | {
+            name: version(name) for name in packages
+        }
         with replacing(self.path / runs.CONFIG) as partial:
             partial.write_text(json.dumps(config | {"versions": versions}, indent=2) + "\n")
 

@@ -34,7 +34,9 @@ def test_it_plays_as_world_zero_of_a_batch_and_ends_with_its_last_observation():
     env.reset(seed=5)
     batch.reset(5)
     for actions in np.random.default_rng(0).integers(0, [11, 11, 11, 2, 2], (80, 4, 5)):
-        observations, rewards, terminated, _, infos = env.step(dict(zip(env.agents, actions, strict=True)))
+        observations, rewards, terminated, _, infos = env.step(
+            dict(zip(env.agents, actions, strict=True))
+        )
         step = batch.step(actions[None])
         assert list(rewards.values()) == step.reward[0].tolist()
     assert list(terminated) == ["hider_0", "hider_1", "seeker_0", "seeker_1"]
@@ -64,7 +66,8 @@ def test_unseeded_resets_differ_but_follow_from_the_last_seed():
 
 
 @pytest.mark.parametrize(
-    "action", [[5, 5, 5, 0], [11, 5, 5, 0, 0], [5, 5, 5, 0, -1], [5.5, 5, 5, 0, 0], "up", None, [[5], 5]]
+    "action",
+    [[5, 5, 5, 0], [11, 5, 5, 0, 0], [5, 5, 5, 0, -1], [5.5, 5, 5, 0, 0], "up", None, [[5], 5]],
 )
 def test_a_bad_action_is_refused(action):
     env = parallel()

@@ -48,7 +48,7 @@ BODY = record(
         "extent_x extent_y "  # Half sides of a world-aligned box that holds it at any heading.
         "friction "
         "inverse_mass inverse_inertia "  # As the solver sees them: 0 for walls and locked objects.
-        "last_x last_y last_cos last_sin turned "  # Where this substep began, and the angle turned since.
+        "last_x last_y last_cos last_sin turned "  # Pose before this substep; angle turned since.
         "force_x force_y torque "  # An agent's drive.
         "traction "  # Friction coefficient under an agent's feet; 0 in the air.
         "grip_x grip_y grip_cos grip_sin "  # Pose of the held object in its holder's frame.

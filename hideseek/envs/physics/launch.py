@@ -28,7 +28,7 @@ def specialise(template: Any, key: Any, **constants: Any) -> Any:
         key: whatever else the compiled code depends on, such as the types of its arguments.
     """
     copy = FunctionType(template.__code__, template.__globals__ | constants)
-    digest = fingerprint(copy, key, sorted(COMPILE_OPTIONS["fastmath"]), BODY, INFO)  # type: ignore[call-overload]
+    digest = fingerprint(copy, key, sorted(COMPILE_OPTIONS["fastmath"]), BODY, INFO)
     copy.__name__ = copy.__qualname__ = f"{constants['per_world'].__name__}_{digest}"
     return copy
 
@@ -79,6 +79,6 @@ class CpuLauncher:
 
     def prepare(self) -> None:
         """Call before launching kernels."""
-        threads = min(torch.get_num_threads(), numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+        threads = min(torch.get_num_threads(), numba.config.NUMBA_NUM_THREADS)
         if threads != numba.get_num_threads():
             numba.set_num_threads(threads)

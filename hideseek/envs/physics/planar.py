@@ -143,7 +143,12 @@ def _leave_fixed_bodies(world: World, body: Body) -> None:
     for solid in fixed:
         depth = find_contact(body, solid)[0] if _may_block(solid, body) else ZERO
         if depth > TOLERANCE:
-            body.x, body.y, body.cos, body.sin = body.last_x, body.last_y, body.last_cos, body.last_sin
+            body.x, body.y, body.cos, body.sin = (
+                body.last_x,
+                body.last_y,
+                body.last_cos,
+                body.last_sin,
+            )
             if depth > find_contact(body, solid)[0] + ROUNDING:
                 body.turned = ZERO
                 return

@@ -16,7 +16,7 @@ LIDAR_LANES = 32
 _FAR = f32(1e6)
 _ANGLES = np.arange(LIDAR_LANES) * (2 * np.pi / LIDAR_RAYS)
 # The nudge keeps every component off zero, so that its inverse is finite.
-_RAY_X, _RAY_Y = (np.float32(part(_ANGLES) + 1e-9) for part in (np.cos, np.sin))
+_RAY_X, _RAY_Y = ((part(_ANGLES) + 1e-9).astype(np.float32) for part in (np.cos, np.sin))
 _INVERSE_X, _INVERSE_Y = ONE / _RAY_X, ONE / _RAY_Y
 
 

@@ -13,7 +13,7 @@ f32: Callable[[Any], Any] = np.float32
 ZERO, HALF, ONE, TWO = f32(0), f32(0.5), f32(1), f32(2)
 TINY = f32(1e-9)
 
-COMPILE_OPTIONS = {
+COMPILE_OPTIONS: dict[str, Any] = {
     # Everything in fast-math except assuming finite numbers, so that a blow-up stays visible.
     "fastmath": {"afn", "arcp", "contract", "nsz", "reassoc"},
     "error_model": "numpy",

@@ -71,7 +71,9 @@ def test_views_have_the_shapes_and_types_of_the_spec():
     env = hideseek.batch_env("quadrant", 7, hiders=3, boxes=4, ramps=0)
     view, blank = env.reset(0), blank_view(env.spec, env.device, 7)
     assert list(view.observations) == list(blank.observations)
-    assert [(t.shape, t.dtype) for t in view.tensors()] == [(t.shape, t.dtype) for t in blank.tensors()]
+    assert [(t.shape, t.dtype) for t in view.tensors()] == [
+        (t.shape, t.dtype) for t in blank.tensors()
+    ]
 
 
 def varied_lay_out(world, game):
@@ -128,7 +130,9 @@ def test_worlds_of_different_sizes_end_and_reset_on_their_own():
         torch.testing.assert_close(step.final.observations["self"][ended, 0, clock], age[ended] / 6)
         age[ended] = 0
         torch.testing.assert_close(view.observations["self"][:, 0, clock], age / 6)
-        endings |= set(zip(step.terminated[:, 0].tolist(), step.truncated[:, 0].tolist(), strict=True))
+        endings |= set(
+            zip(step.terminated[:, 0].tolist(), step.truncated[:, 0].tolist(), strict=True)
+        )
     assert endings == {(False, False), (True, False), (False, True)}
 
 
@@ -187,8 +191,14 @@ def test_a_reserved_variable_name_is_refused():
 @pytest.mark.parametrize(
     ("actions", "message"),
     [
-        (np.zeros((2, 4, 4), int), r"shaped \[world, agent, action\] = \(2, 4, 5\), got \(2, 4, 4\)"),
-        (np.full((2, 4, 5), 2), "Action 3 of agent 0 in world 0 must be a whole number from 0 to 1"),
+        (
+            np.zeros((2, 4, 4), int),
+            r"shaped \[world, agent, action\] = \(2, 4, 5\), got \(2, 4, 4\)",
+        ),
+        (
+            np.full((2, 4, 5), 2),
+            "Action 3 of agent 0 in world 0 must be a whole number from 0 to 1",
+        ),
         (np.full((2, 4, 5), -1), "got -1"),
         (np.full((2, 4, 5), 0.5), "got 0.5"),
         (np.full((2, 4, 5), np.nan), "finite"),

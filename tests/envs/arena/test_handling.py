@@ -41,7 +41,9 @@ def test_a_grip_keeps_the_relative_pose_until_released():
     agent, cube = stage.agent(0, 0), stage.thing("cube", 0.48, 0.1, 20)
     stage.step(act(x=-3, y=4, turn=4, grab=True), times=9)
     heading = complex(agent.cos, agent.sin)
-    assert complex(cube.x - agent.x, cube.y - agent.y) / heading == pytest.approx(0.48 + 0.1j, abs=0.01)
+    assert complex(cube.x - agent.x, cube.y - agent.y) / heading == pytest.approx(
+        0.48 + 0.1j, abs=0.01
+    )
     assert (complex(cube.cos, cube.sin) / heading).imag == pytest.approx(math.sin(0.349), abs=0.01)
     stage.step()
     assert agent.held == NOBODY

@@ -1,4 +1,4 @@
-"""Nothing passes through a wall or a locked box, or leaves a walled arena, however it is pressed."""
+"""Nothing passes through a wall or a locked box, or leaves a walled arena, however pressed."""
 
 import functools
 

@@ -34,7 +34,10 @@ def ptx():
         hideseek.batch_env("quadrant")
         return {
             name: cuda.compile_ptx(
-                source, tuple(map(numba.typeof, (*arrays[:3], arrays[3:]))), cc=(9, 0), fastmath=True
+                source,
+                tuple(map(numba.typeof, (*arrays[:3], arrays[3:]))),
+                cc=(9, 0),
+                fastmath=True,
             )[0]
             for name, (source, arrays) in launches.items()
         }

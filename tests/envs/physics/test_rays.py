@@ -59,7 +59,9 @@ def test_lidar_measures_the_outer_walls_and_does_not_turn(degrees):
     stage.agent(0.5, 2, degrees)
     angles = np.radians(12 * np.arange(30)) + 1e-9
     cos, sin = np.cos(angles), np.sin(angles)
-    expected = np.minimum(np.where(cos > 0, 5.35, -0.35) / cos, np.where(sin > 0, 3.85, -1.85) / sin)
+    expected = np.minimum(
+        np.where(cos > 0, 5.35, -0.35) / cos, np.where(sin > 0, 3.85, -1.85) / sin
+    )
     np.testing.assert_allclose(lidar(stage), expected, rtol=1e-4)
     assert expected.max() > 6  # Hits are not clipped to what a miss reads.
 

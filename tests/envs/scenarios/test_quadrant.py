@@ -45,8 +45,12 @@ def test_nothing_spawns_inside_anything_else(spawns):
     bodies = spawns[:, :15]
     half_x = np.where(bodies.cos == 0, bodies.half_y, bodies.half_x)
     half_y = np.where(bodies.cos == 0, bodies.half_x, bodies.half_y)
-    apart = (abs(bodies.x[:, :7, None] - bodies.x[:, None]) >= half_x[:, :7, None] + half_x[:, None] - 1e-3) | (
-        abs(bodies.y[:, :7, None] - bodies.y[:, None]) >= half_y[:, :7, None] + half_y[:, None] - 1e-3
+    apart = (
+        abs(bodies.x[:, :7, None] - bodies.x[:, None])
+        >= half_x[:, :7, None] + half_x[:, None] - 1e-3
+    ) | (
+        abs(bodies.y[:, :7, None] - bodies.y[:, None])
+        >= half_y[:, :7, None] + half_y[:, None] - 1e-3
     )
     assert (apart | np.eye(7, 15, dtype=bool)).all()
 
@@ -108,7 +112,9 @@ def test_seekers_act_from_step_32():
     assert world.bodies[2].x > 1.1
 
 
-@pytest.mark.parametrize(("slot", "expected"), [(1, [-1, -10, 1, 1]), (5, [-10] * 4), (6, [-10] * 4)])
+@pytest.mark.parametrize(
+    ("slot", "expected"), [(1, [-1, -10, 1, 1]), (5, [-10] * 4), (6, [-10] * 4)]
+)
 def test_out_of_bounds_costs_an_agent_ten_or_for_an_object_everyone(slot, expected):
     env, world = staged(*WATCHED)
     arena.move_to(world.bodies[slot], 8, 8)
@@ -128,7 +134,9 @@ def test_tool_statistics_are_taken_at_the_end_of_each_phase():
     )
 
 
-@pytest.mark.parametrize(("slot", "grab", "expected"), [(2, True, (1, 1)), (2, False, (1, 0)), (0, True, (0, 0))])
+@pytest.mark.parametrize(
+    ("slot", "grab", "expected"), [(2, True, (1, 1)), (2, False, (1, 0)), (0, True, (0, 0))]
+)
 def test_only_seekers_count_as_climbing_and_surfing(slot, grab, expected):
     env, world = staged(*WATCHED)
     play(env, 40)

@@ -1,0 +1,137 @@
+import json
+import subprocess
+import sys
+
+import pytest
+import torch
+from PIL import Image
+
+from hideseek import runs
+from hideseek.cli.main import main
+
+
+def command(*words):
+    main([str(word) for word in words])
+
+
+def test_envs_lists_options(capsys):
+    command("envs")
+    assert "hiders=2 seekers=2 boxes=2" in capsys.readouterr().out
+
+
+def test_flags_override_the_file_even_at_their_default_values(tmp_path, capsys):
+    (tmp_path / "a.toml").write_text(
+        "seed = 4\nworlds = 4\n[ppo]\nepochs = 3\n[options]\nsteps = 5"
+    )
+    flags = "--minutes 0 --no-compile --ppo.epochs=1 --network.memory-size 8 --option boxes=1"
+    command(
+        "train",
+        "quadrant",
+        "--out",
+        tmp_path / "run",
+        "--config",
+        tmp_path / "a.toml",
+        *flags.split(),
+    )
+    config = json.loads((tmp_path / "run" / runs.CONFIG).read_text())
+    assert (config["seed"], config["ppo"]["epochs"], config["network"]["memory_size"]) == (4, 1, 8)
+    assert (config["options"]["steps"], config["options"]["boxes"], config["compile"]) == (
+        5,
+        1,
+        False,
+    )
+    output = capsys.readouterr()
+    assert "4 episodes" in output.err
+    assert "\x1b" not in output.err
+    assert output.out == ""
+
+
+def test_eval_prints_one_json_object(run, capsys):
+    command("eval", run, "scripted", "--episodes", 20, "--json")
+    result = json.loads(capsys.readouterr().out)
+    assert result["episodes"] == 20
+    assert result["returns"]["seekers"] == -result["returns"]["hiders"] > 0
+    assert result["stats"].keys() == result["standard_errors"]["stats"].keys()
+
+
+@pytest.mark.parametrize("what", ["sim", "train"])
+def test_bench_prints_one_json_object(what, capsys):
+    command("bench", what, "quadrant", "--worlds=8", "--seconds=0", "--no-compile", "--json")
+    result = json.loads(capsys.readouterr().out)
+    assert result["world_steps_per_second"] * result["seconds"] == pytest.approx(8 * 80)
+
+
+def test_watch_takes_a_run_a_replay_a_checkpoint_or_two_players(run, tmp_path):
+    sources = [
+        [run],
+        [runs.numbered(run, runs.REPLAYS)[3]],
+        [runs.latest_checkpoint(run)],
+        ["random", run],
+    ]
+    pictures = []
+    for source in sources:
+        command("watch", *source, "--save", tmp_path / "a.png", "--width", 160)
+        pictures.append(Image.open(tmp_path / "a.png").tobytes())
+    assert pictures[0] == pictures[1]
+    assert len(set(pictures)) == 3
+
+
+@pytest.mark.parametrize(
+    "words", [["--help"], ["train", "--help"], ["watch", "RUN", "--save", "a.png"]]
+)
+def test_help_and_stored_replays_do_not_load_torch(run, tmp_path, words):
+    script = "import sys; from hideseek.cli.main import main\ntry: main()\nfinally: assert 'torch' not in sys.modules"
+    words = [str(run) if word == "RUN" else word for word in words]
+    assert subprocess.check_output([sys.executable, "-c", script, *words], cwd=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("trian", "did you mean 'train'"),
+        ("train quadrnt --out new", "did you mean 'quadrant'"),
+        ("train quadrant", "Give ENV and --out"),
+        ("train quadrant --out new --option boxs=3", "Unknown quadrant option 'boxs'"),
+        ("train quadrant --out new --option boxes=two", "boxes = 'two'"),
+        ("train quadrant --out new --option boxes", "KEY=VALUE"),
+        ("train quadrant --out new --option boxes=40", "no room for all the boxes"),
+        ("train quadrant --out new --option hiders=0", "hiders must be at least 1"),
+        ("train quadrant --out new --preset huge", "Unknown preset 'huge'"),
+        ("train quadrant --out new --config none.toml", "Cannot read none.toml"),
+        ("train quadrant --out new --worlds 50000000", "GB free; use fewer worlds"),
+        ("train quadrant --out new --minutes 1 --episodes 1", "not both"),
+        ("train quadrant --out new --minutes -1", "minutes must be"),
+        ("train quadrant --out new --threads 9999", "usable cores"),
+        ("train quadrant --out new --device tpu", "device must be"),
+        pytest.param(
+            "train quadrant --out new --device cuda",
+            "finds no such GPU",
+            marks=pytest.mark.skipif(torch.cuda.is_available(), reason="needs a host with no GPU"),
+        ),
+        ("train quadrant --out RUN", "already exists"),
+        ("train --resume new", "not a run folder"),
+        ("train --resume RUN --worlds 9", "worlds cannot change"),
+        ("eval nobody", "no run folder or checkpoint at nobody"),
+        ("eval random random random", "one for each of hiders, seekers"),
+        ("eval", "one for each of hiders, seekers"),
+        ("eval random --episodes 0", "episodes must be at least 1"),
+        ("watch RUN --save a.avi", "must end in .mp4, .gif or .png"),
+        ("watch RUN --save new/a.png", "no folder"),
+        ("watch RUN --save a.png --step 81", "step must be from 0 to 80"),
+        ("watch none.npz --save a.png", "No such file"),
+    ],
+)
+def test_bad_input_gets_one_sentence_and_leaves_nothing(run, tmp_path, monkeypatch, line, message):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(SystemExit) as stop:
+        command(*(run if word == "RUN" else word for word in line.split()))
+    assert message in stop.value.code
+    assert "\n" not in stop.value.code
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("flag", "message"), [("--wrlds=3", "--wrlds"), ("--worlds=0", "from 1")])
+def test_a_bad_flag_is_named(capsys, flag, message):
+    with pytest.raises(SystemExit, match="2"):
+        command("train", "quadrant", flag)
+    assert message in capsys.readouterr().err
