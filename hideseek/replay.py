@@ -18,7 +18,7 @@ MAX_BYTES = 1 << 30
 """The most that a replay may unpack to. An episode of `quadrant` is about 100 kB."""
 
 # What a body is. These numbers are stored in files.
-EMPTY, AGENT, BOX, RAMP, WALL, MARKER, DOOR = range(7)
+EMPTY, AGENT, BOX, RAMP, WALL, MARKER, DOOR, PILLAR = range(8)
 NOBODY = -1
 
 SCENE_BODY = np.dtype(

@@ -18,7 +18,21 @@ if TYPE_CHECKING:
 Factory = Callable[..., Any]
 
 # Import paths, so that a game loads only when it is used.
-_factories: dict[str, str | Factory] = {"quadrant": "hideseek.envs.scenarios.quadrant:quadrant"}
+_factories: dict[str, str | Factory] = {
+    name: f"hideseek.envs.scenarios.{module}:{name}"
+    for name, module in {
+        "quadrant": "quadrant",
+        "full": "full",
+        "static_food": "food",
+        "dynamic_food": "food",
+        "food_protection": "food_protection",
+        "object_counting": "object_counting",
+        "lock_and_return": "lock_and_return",
+        "sequential_lock": "sequential_lock",
+        "blueprint": "blueprint",
+        "shelter": "shelter",
+    }.items()
+}
 
 
 def register(name: str, factory: Factory) -> None:

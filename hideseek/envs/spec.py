@@ -94,6 +94,8 @@ class Spec:
     """The longest episode, if known."""
     truncates: bool = False
     """Episodes may be cut off, so that the value of their final view matters."""
+    slow: bool = False
+    """A step costs far more than the networks do, so training should reuse its samples."""
 
     def __post_init__(self) -> None:
         if not self.teams or min(self.teams.values()) < 1:

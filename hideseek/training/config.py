@@ -1,5 +1,6 @@
 """Every setting of a run. Importing this does not load torch."""
 
+import math
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -20,12 +21,16 @@ class PpoConfig:
     chunk_steps: int | None = None
     """Steps that gradients flow back through. It must divide rollout_steps, its default."""
     minibatches: int | None = None
-    """Gradient steps in each pass over a rollout. By default 8 on a CPU and 32 on a GPU."""
-    epochs: int = 1
-    """Passes over each rollout."""
-    gamma: float = 0.98
-    """Discount for each step."""
-    gae_lambda: float = 0.8
+    """Gradient steps in each pass over a rollout. By default 8, 32 on a GPU, or 4 if the
+    environment is slow, which means that it steps in Python."""
+    epochs: int | None = None
+    """Passes over each rollout. By default 1, or 4 if the environment is slow."""
+    gamma: float | None = None
+    """Discount for each step. By default 1 - 1.6 / episode steps but at least 0.98, or 0.98 if
+    episodes have no known limit."""
+    gae_lambda: float | None = None
+    """By default 0.8 for episodes of up to 80 steps, rising with longer ones, or 0.9 if episodes
+    have no known limit."""
     clip: float = 0.2
     entropy_weight: float = 0.01
     learning_rate: float = 1e-3
@@ -66,7 +71,8 @@ class Machine:
 class TrainConfig(Machine):
     seed: int = 0
     worlds: int | None = None
-    """Worlds that play at once. By default 256 on a CPU and 8,192 on a GPU."""
+    """Worlds that play at once. By default 8,192 on a GPU; on a CPU, enough for 20,480 steps a
+    rollout, or 4,096 if the environment is slow."""
     policies: Literal["shared", "per_team"] = "shared"
     """One set of weights for everyone, or one for each team."""
     checkpoint_seconds: float = 60.0
@@ -86,16 +92,29 @@ class TrainConfig(Machine):
 
     def resolved(self, spec: Spec, on_gpu: bool) -> "TrainConfig":
         """Fill in the settings whose defaults depend on the environment and the device."""
-        worlds = self.worlds or (8192 if on_gpu else 256)
-        episode = spec.episode_steps if (spec.episode_steps or 257) <= 256 else None
-        steps = self.ppo.rollout_steps or episode or 128
-        chunk = self.ppo.chunk_steps or steps
+        ppo, length = self.ppo, spec.episode_steps
+        steps = ppo.rollout_steps or (length if length and length <= 256 else 128)
+        chunk = ppo.chunk_steps or steps
+        batched_on_gpu = on_gpu and not spec.slow
+        worlds = self.worlds or (
+            8192 if batched_on_gpu else 8 * math.ceil((4096 if spec.slow else 20_480) / steps / 8)
+        )
         chunks = worlds * max(steps // chunk, 1)
-        minibatches = self.ppo.minibatches or min(32 if on_gpu else 8, chunks)
+        minibatches = ppo.minibatches or min(4 if spec.slow else 32 if on_gpu else 8, chunks)
         if minibatches > chunks:
             raise InputError(f"minibatches ({minibatches}) exceeds a rollout's {chunks} chunks.")
-        ppo = replace(self.ppo, rollout_steps=steps, chunk_steps=chunk, minibatches=minibatches)
-        return replace(self, worlds=worlds, ppo=ppo)
+        # Tuned on 80-step episodes. Longer ones look proportionally further ahead.
+        stretch = max((length or 0) / 80, 1)
+        defaults: dict[str, Any] = {
+            "rollout_steps": steps,
+            "chunk_steps": chunk,
+            "minibatches": minibatches,
+            "epochs": 4 if spec.slow else 1,
+            "gamma": round(1 - 0.02 / stretch, 5),
+            "gae_lambda": round(1 - 0.2 / stretch, 5) if length else 0.9,
+        }
+        unset = {name: value for name, value in defaults.items() if getattr(ppo, name) is None}
+        return replace(self, worlds=worlds, ppo=replace(ppo, **unset))
 
 
 PRESETS: dict[str, dict[str, Any]] = {

@@ -1,6 +1,6 @@
 """Muon for the hidden layers' matrices and Adam for the rest, saved and restored as one."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import torch
 from torch import Tensor, nn
@@ -10,10 +10,49 @@ from hideseek.envs.contract import Tensors
 from hideseek.training.config import PpoConfig
 
 SMALLEST_MUON_SIDE = 32
+MOMENTUM = 0.9
+
+
+class Muon(torch.optim.Optimizer):
+    """Momentum, made nearly orthogonal, at the size of an Adam step (Jordan et al., 2024).
+
+    torch's own always works in bfloat16, which on a CPU without it takes half of training's time.
+    """
+
+    def __init__(
+        self, matrices: Iterable[Tensor], rate: float, weight_decay: float, dtype: torch.dtype
+    ) -> None:
+        super().__init__(matrices, {})
+        self._rate, self._weight_decay, self._dtype = rate, weight_decay, dtype
+
+    @torch.no_grad()
+    def step(self) -> None:  # type: ignore[override]
+        for matrix in self.param_groups[0]["params"]:
+            if matrix.grad is None:
+                continue
+            if not (state := self.state[matrix]):
+                state["momentum"] = torch.zeros_like(matrix)
+            momentum = state["momentum"].lerp_(matrix.grad, 1 - MOMENTUM)
+            update = _orthogonal(matrix.grad.lerp(momentum, MOMENTUM).to(self._dtype))
+            if self._weight_decay:
+                matrix.mul_(1 - self._rate * self._weight_decay)
+            matrix.add_(update, alpha=-self._rate * 0.2 * max(matrix.shape) ** 0.5)
+
+
+def _orthogonal(matrix: Tensor) -> Tensor:
+    """Bring every singular value near 1, by five Newton-Schulz steps."""
+    tall = matrix.shape[0] > matrix.shape[1]
+    wide = (matrix.T if tall else matrix) / matrix.norm().clamp(min=1e-7)
+    for _ in range(5):
+        gram = wide @ wide.T
+        wide = torch.addmm(
+            wide, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), wide, beta=3.4445
+        )
+    return wide.T if tall else wide
 
 
 class Optimizers:
-    def __init__(self, model: nn.Module, config: PpoConfig) -> None:
+    def __init__(self, model: nn.Module, config: PpoConfig, dtype: torch.dtype) -> None:
         self._parameters = dict(model.named_parameters())
         hidden = {
             name: value
@@ -27,11 +66,7 @@ class Optimizers:
             torch.optim.AdamW(rest, config.learning_rate, (0.9, 0.99), 1e-6, decay, fused=True)
         ]
         if hidden:
-            self._all.append(
-                torch.optim.Muon(
-                    hidden.values(), config.muon_rate, decay, 0.9, adjust_lr_fn="match_rms_adamw"
-                )
-            )
+            self._all.append(Muon(hidden.values(), config.muon_rate, decay, dtype))
 
     def step(self) -> None:
         for optimizer in self._all:

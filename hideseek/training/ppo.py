@@ -1,6 +1,6 @@
 """One PPO update from one rollout."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -75,13 +75,15 @@ def gather(rollout: Rollout, advantage: Tensor, target: Tensor, chunks: Tensor) 
 
 class Ppo:
     def __init__(self, model: Model, config: PpoConfig, compute: Compute) -> None:
-        assert config.minibatches, "The config must be resolved."
-        self.model, self.config, self._minibatches = model, config, config.minibatches
-        self.optimizers = Optimizers(model, config)
+        self.model = model
+        self.config: Any = config  # Resolved, so that none of its fields is None.
+        self.optimizers = Optimizers(
+            model, config, torch.bfloat16 if compute.bfloat16 else torch.float32
+        )
         self._loss = compute.wrap(loss)
 
     def _split(self, order: Tensor) -> tuple[Tensor, ...]:
-        return order.tensor_split(self._minibatches)
+        return order.tensor_split(self.config.minibatches)
 
     def warm_up(self, rollout: Rollout) -> None:
         """Compile the loss and its gradient for each size of minibatch, changing nothing."""

@@ -22,7 +22,7 @@ from hideseek.envs.spec import Actions, Spec
 from hideseek.errors import InputError
 from hideseek.replay import SCENE_BODY, Scene, Setting
 
-_KIND_NAMES = ("", "agents", "boxes", "ramps", "walls", "markers", "doors")
+_KIND_NAMES = ("", "agents", "boxes", "ramps", "walls", "markers", "doors", "walls")
 _FAULT_WORD = (INFO.names or ()).index("fault")
 
 

@@ -91,10 +91,15 @@ def _vote_on_lock(world: World, target: int, actions: Array) -> None:
         else:
             vetoed |= lock_rule != _OWNER or index == body.lock_agent
     if vetoed and not (lock_rule == _LOCK_WINS and lockers > 0):
-        body.lock_team = NOBODY
-        set_free(body)
+        unlock(body)
     elif lockers > 0 and body.lock_team == NOBODY:
         lock(world, target, locker)
+
+
+@rule
+def unlock(body: Body) -> None:
+    body.lock_team = NOBODY
+    set_free(body)
 
 
 @rule

@@ -79,7 +79,8 @@ def restarting(hook: Any) -> Rule:
         if ended[index]:
             world.info.episode += 1
             world.info.draws = 0
-            for _ in range(REDRAWS):
+            for attempt in range(REDRAWS):
+                world.info.redraws = attempt
                 clear(world)
                 games[index] = new_game[0]
                 hook(world, games[index])

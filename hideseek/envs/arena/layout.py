@@ -16,7 +16,7 @@ from hideseek.envs.physics.bodies import (
 )
 from hideseek.envs.physics.forces import AGENT_INVERSE_INERTIA, AGENT_INVERSE_MASS
 from hideseek.envs.physics.rules import HALF, ONE, ZERO, f32, rule
-from hideseek.replay import AGENT, BOX, DOOR, EMPTY, MARKER, NOBODY, RAMP, WALL
+from hideseek.replay import AGENT, BOX, DOOR, EMPTY, MARKER, NOBODY, PILLAR, RAMP, WALL
 
 CELLS = 30
 CELL = f32(0.2)
@@ -24,7 +24,7 @@ WHOLE_ARENA = (1, 1, CELLS - 1, CELLS - 1)
 """A region is its lowest x and y cells, then those at which it stops."""
 TRIES = 10
 
-SLIPPERY = f32(0.01)
+SLIPPERY, ROUGH = f32(0.01), f32(1)
 WALL_HALF_THICKNESS = f32(0.05)
 INNER_WALL_HEIGHT, OUTER_WALL_HEIGHT = f32(0.5), f32(4)
 DOOR_CELLS = 2
@@ -154,6 +154,23 @@ def add_wall(
         ):
             world.info.walls += 1
             world.bodies[index].friction, world.bodies[index].height = friction, height
+
+
+@rule
+def add_pillar(world: World, diameter: float) -> int:
+    """Add a fixed, rough cylinder as high as an inner wall. It takes a wall slot."""
+    index = world.info.first_wall + world.info.walls
+    if not _fill(world, index, world.info.first_marker, PILLAR, diameter, diameter, 0.5):
+        return NOBODY
+    world.info.walls += 1
+    world.bodies[index].friction = ROUGH
+    return index
+
+
+@rule
+def redraw(world: World) -> None:
+    """Ask for the world to be laid out again, because its walls did not work out."""
+    world.info.fault = NO_ROOM + WALL
 
 
 @rule

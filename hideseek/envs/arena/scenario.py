@@ -50,6 +50,9 @@ class Scenario:
     lists of them. Settings belong here too, since changing a value needs no new compiling."""
 
     def __post_init__(self) -> None:
+        for team, count in self.teams.items():
+            if count < 1:
+                raise InputError(f"{team} must be at least 1, got {count}.")
         if not 1 <= sum(self.teams.values()) <= MAX_AGENTS:
             raise InputError(f"A world holds 1 to {MAX_AGENTS} agents, got {dict(self.teams)}.")
         require_range(self, 1, 1_000_000, "steps")

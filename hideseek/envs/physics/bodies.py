@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hideseek.envs.physics.rules import HALF, ONE, TWO, clamp, f32, rule
-from hideseek.replay import RAMP
+from hideseek.envs.physics.rules import HALF, ONE, TINY, TWO, ZERO, clamp, f32, rule
+from hideseek.replay import PILLAR, RAMP
 
 STEP_SECONDS = 0.075
 SUBSTEPS = 6
@@ -67,6 +67,7 @@ INFO = record(
         "lock_rule "
         "done "  # A scenario sets this to end the episode early.
         "fault "  # Why the layout failed; see `arena.layout`.
+        "redraws "  # Failed attempts at this episode's layout.
         "seed_low seed_high episode draws"  # The world's random stream.
     ),
     floats="",
@@ -113,10 +114,7 @@ def top_at(solid: Body, along: float) -> float:
 
 @rule
 def is_above(agent: Body, solid: Body) -> bool:
-    """Say whether an agent can only meet a solid's top, rather than its upright sides.
-
-    This is the filter that gives each pair to either the height phase or the planar solve.
-    """
+    """Say whether an agent can only meet a solid's top, rather than its upright sides."""
     along, _ = to_local(solid, agent.x - solid.x, agent.y - solid.y)
     return agent.z + AGENT_RADIUS > top_at(solid, along)
 
@@ -125,6 +123,15 @@ def is_above(agent: Body, solid: Body) -> bool:
 def gap_to(solid: Body, x: float, y: float) -> tuple[float, float]:
     """Return the vector from the nearest point of a solid's footprint to (x, y), in its frame."""
     along, across = to_local(solid, x - solid.x, y - solid.y)
+    return gap_from(solid, along, across)
+
+
+@rule
+def gap_from(solid: Body, along: float, across: float) -> tuple[float, float]:
+    """Like `gap_to`, for a point that is already in the solid's frame."""
+    if solid.kind == PILLAR:
+        outside = max(ZERO, ONE - solid.half_x / (length(along, across) + TINY))
+        return along * outside, across * outside
     return along - clamp(along, solid.half_x), across - clamp(across, solid.half_y)
 
 

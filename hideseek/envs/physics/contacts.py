@@ -15,7 +15,7 @@ from hideseek.envs.physics.bodies import (
     to_world,
 )
 from hideseek.envs.physics.rules import ONE, TINY, TWO, ZERO, clamp, rule
-from hideseek.replay import AGENT
+from hideseek.replay import AGENT, PILLAR
 
 Contact = tuple[float, float, float, float, float]
 """Depth (none if not positive), the unit normal from the second body to the first, and a point."""
@@ -35,17 +35,30 @@ def are_near(first: Body, second: Body) -> bool:
 def find_contact(first: Body, second: Body) -> Contact:
     """Return the contact of two bodies. If only one is an agent, it must be the first."""
     if first.kind != AGENT:
-        return _two_rectangles(first, second)
-    if second.kind == AGENT:
-        return _two_spheres(first, second)
-    if is_above(first, second):
+        if second.kind != PILLAR:
+            return _two_rectangles(first, second)
+        depth, normal_x, normal_y, x, y = _disc_and_rectangle(second, first)
+        return depth, -normal_x, -normal_y, x, y
+    if not meet_in_plane(first, second):
         return NO_CONTACT
+    if second.kind == AGENT or second.kind == PILLAR:
+        return _two_discs(first, second)
     return _disc_and_rectangle(first, second)
 
 
 @rule
-def _two_spheres(first: Body, second: Body) -> Contact:
-    width_squared = (TWO * AGENT_RADIUS) ** 2 - (first.z - second.z) ** 2
+def meet_in_plane(agent: Body, other: Body) -> bool:
+    """The filter by height: whether an agent and another body can collide in the planar solve."""
+    if other.kind == AGENT:
+        return abs(agent.z - other.z) < TWO * AGENT_RADIUS
+    return not is_above(agent, other)
+
+
+@rule
+def _two_discs(first: Body, second: Body) -> Contact:
+    # Spheres at different heights come closer in the plane before they touch.
+    rise = first.z - second.z if second.kind == AGENT else ZERO
+    width_squared = (first.half_x + second.half_x) ** 2 - rise**2
     x, y = first.x - second.x, first.y - second.y
     if x * x + y * y >= width_squared:
         return NO_CONTACT
@@ -56,7 +69,13 @@ def _two_spheres(first: Body, second: Body) -> Contact:
     scale = ONE / length(normal_x, normal_y)
     normal_x, normal_y = normal_x * scale, normal_y * scale
     depth = math.sqrt(width_squared) - x * normal_x - y * normal_y
-    return depth, normal_x, normal_y, second.x + x / TWO, second.y + y / TWO
+    return (
+        depth,
+        normal_x,
+        normal_y,
+        first.x - normal_x * first.half_x,
+        first.y - normal_y * first.half_x,
+    )
 
 
 @rule
@@ -69,7 +88,7 @@ def _disc_and_rectangle(disc: Body, solid: Body) -> Contact:
     if out_along > ZERO or out_across > ZERO:
         out_along, out_across = max(out_along, ZERO), max(out_across, ZERO)
         distance = length(out_along, out_across)
-        if distance >= AGENT_RADIUS:
+        if distance >= disc.half_x:
             return NO_CONTACT
         out_along, out_across = out_along / distance, out_across / distance
     elif abs(was_along) - solid.half_x > abs(was_across) - solid.half_y:
@@ -77,8 +96,8 @@ def _disc_and_rectangle(disc: Body, solid: Body) -> Contact:
     else:
         distance, out_along, out_across = out_across, ZERO, ONE
     normal_x, normal_y = to_world(solid, out_along * side_along, out_across * side_across)
-    point_x, point_y = disc.x - normal_x * AGENT_RADIUS, disc.y - normal_y * AGENT_RADIUS
-    return AGENT_RADIUS - distance, normal_x, normal_y, point_x, point_y
+    point_x, point_y = disc.x - normal_x * disc.half_x, disc.y - normal_y * disc.half_x
+    return disc.half_x - distance, normal_x, normal_y, point_x, point_y
 
 
 @rule

@@ -13,13 +13,14 @@ from hideseek.envs.physics.bodies import (
     GRAVITY,
     Body,
     World,
+    gap_from,
     is_above,
     length,
     to_local,
     to_world,
 )
 from hideseek.envs.physics.rules import HALF, ONE, TINY, TWO, ZERO, clamp, f32, rule
-from hideseek.replay import AGENT, EMPTY, NOBODY, RAMP
+from hideseek.replay import AGENT, EMPTY, NOBODY, PILLAR, RAMP
 
 FALL_DAMPING = f32(1)
 
@@ -97,6 +98,8 @@ def _meet_top(
     up_slope, clearance = along * cos + z * sin, z * cos - along * sin
     past_end = up_slope - clamp(up_slope, HALF * span)
     past_side = across - clamp(across, solid.half_y)
+    if solid.kind == PILLAR:
+        past_end, past_side = gap_from(solid, along, across)
     if past_end == ZERO and past_side == ZERO:
         return AGENT_RADIUS - clearance, -sin, ZERO, cos
     distance = math.sqrt(past_end**2 + past_side**2 + clearance**2) + TINY

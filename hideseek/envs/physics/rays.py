@@ -1,4 +1,4 @@
-"""Rays against the true shapes of bodies: spheres, cuboids and wedges."""
+"""Rays against the true shapes of bodies: spheres, cuboids, wedges and cylinders."""
 
 import math
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from hideseek.envs.physics.bodies import AGENT_RADIUS, Array, Body, World, to_local, top_at
 from hideseek.envs.physics.rules import HALF, ONE, TINY, ZERO, f32, rule
-from hideseek.replay import AGENT, EMPTY, RAMP
+from hideseek.replay import AGENT, EMPTY, NOBODY, PILLAR, RAMP
 
 LIDAR_RAYS = 30
 LIDAR_MISS = f32(6)
@@ -23,8 +23,16 @@ _INVERSE_X, _INVERSE_Y = ONE / _RAY_X, ONE / _RAY_Y
 @rule
 def is_blocked(world: World, source: int, target: int) -> bool:
     """Say whether another body cuts the line from an agent's centre to a body's centre."""
-    eye, goal = world.bodies[source], world.bodies[target]
-    x, y, z = eye.x, eye.y, eye.z + AGENT_RADIUS
+    eye = world.bodies[source]
+    return is_hidden_from(world, eye.x, eye.y, eye.z + AGENT_RADIUS, target, source)
+
+
+@rule
+def is_hidden_from(
+    world: World, x: float, y: float, z: float, target: int, source: int = NOBODY
+) -> bool:
+    """Say whether a body other than `source` cuts the line from a point to a body's centre."""
+    goal = world.bodies[target]
     goal_z = goal.z + goal.height * (f32(1 / 3) if goal.kind == RAMP else HALF)
     dx, dy, dz = goal.x - x, goal.y - y, goal_z - z
     middle_x, middle_y = x + HALF * dx, y + HALF * dy
@@ -61,9 +69,16 @@ def _cuts_sphere(body: Body, x: float, y: float, z: float, dx: float, dy: float,
 def _cuts_solid(body: Body, x: float, y: float, z: float, dx: float, dy: float, dz: float) -> bool:
     along, across = to_local(body, x - body.x, y - body.y)
     rate_along, rate_across = to_local(body, dx, dy)
-    enter, leave = _through_rectangle(
-        along, across, body.half_x, body.half_y, _inverse(rate_along), _inverse(rate_across)
-    )
+    if body.kind == PILLAR:
+        rate_squared = dx * dx + dy * dy + TINY
+        nearest = -(along * rate_along + across * rate_across) / rate_squared
+        outside = (along * along + across * across - body.half_x**2) / rate_squared
+        half_chord = math.sqrt(max(nearest * nearest - outside, ZERO))
+        enter, leave = nearest - half_chord, nearest + half_chord
+    else:
+        enter, leave = _through_rectangle(
+            along, across, body.half_x, body.half_y, _inverse(rate_along), _inverse(rate_across)
+        )
     enter, leave = max(enter, ZERO), min(leave, ONE)
     # The line and the top are both straight, so the line is lowest beneath it at one end.
     return enter < leave and (
@@ -101,7 +116,10 @@ def scan(world: World, source: int, distances: Array) -> None:
             if index != source and radius_squared > ZERO:
                 _scan_disc(body.x - x, body.y - y, radius_squared, distances)
         elif body.kind != EMPTY and z < body.height:
-            _scan_solid(body, x, y, z, distances)
+            if body.kind == PILLAR:
+                _scan_disc(body.x - x, body.y - y, body.half_x**2, distances)
+            else:
+                _scan_solid(body, x, y, z, distances)
     for ray in range(LIDAR_LANES):
         distances[ray] = distances[ray] if distances[ray] < _FAR else LIDAR_MISS
 

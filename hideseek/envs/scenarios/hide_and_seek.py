@@ -3,6 +3,7 @@
 from typing import Any
 
 from hideseek.envs.arena import AGENT, NOBODY, Body, Game, World, agents, boxes, length, ramps, rule
+from hideseek.errors import unknown
 
 HIDERS, SEEKERS = 0, 1
 PREP_FRACTION = 0.4
@@ -20,12 +21,21 @@ STATS = (
 )
 
 
-def variables(slots: int, bounds: tuple[float, float], objects_bounded: bool) -> dict[str, Any]:
+REWARDS = ("joint_zero_sum", "joint_mean", "selfish")
+_ZERO_SUM, _MEAN, _SELFISH = range(3)
+
+
+def variables(
+    slots: int, bounds: tuple[float, float], objects_bounded: bool, reward: str = REWARDS[0]
+) -> dict[str, Any]:
     """Return the variables that `score` needs, for a game with `slots` agents."""
+    if reward not in REWARDS:
+        raise unknown("reward", reward, REWARDS)
     return {
         "low": bounds[0],
         "high": bounds[1],
         "objects_bounded": objects_bounded,
+        "reward_kind": REWARDS.index(reward),
         "hidden_steps": 0,
         "surfed": [0.0] * slots,
         "was_x": [0.0] * slots,
@@ -42,13 +52,20 @@ def hold_seekers(world: World) -> None:
             agent.active = world.info.step >= world.info.prep_steps
 
 
+@rule
 def score(world: World, game: Game) -> None:
     info = world.info
     hold_seekers(world)
     if info.step > info.prep_steps:
-        hidden = not _any_hider_seen(world)
-        _pay(world, game, hidden)
-        game.hidden_steps += hidden
+        _pay(world, game)
+    keep_statistics(world, game)
+
+
+@rule
+def keep_statistics(world: World, game: Game) -> None:
+    info = world.info
+    if info.step > info.prep_steps:
+        game.hidden_steps += all_hidden(world)
     _watch_seekers(world, game)
     if info.step == info.prep_steps:
         game.box_moved_prep, game.boxes_locked_prep = _tool_use(world, boxes(world))
@@ -60,17 +77,38 @@ def score(world: World, game: Game) -> None:
 
 
 @rule
-def _any_hider_seen(world: World) -> bool:
-    for seeker in agents(world):
-        if world.bodies[seeker].team == SEEKERS:
-            for hider in agents(world):
-                if world.bodies[hider].team == HIDERS and world.sees[seeker, hider]:
-                    return True
-    return False
+def all_hidden(world: World) -> bool:
+    for slot in agents(world):
+        if world.bodies[slot].team == SEEKERS and _is_winning(world, slot):
+            return False
+    return True
 
 
 @rule
-def _pay(world: World, game: Game, hidden: bool) -> None:
+def _is_winning(world: World, slot: int) -> bool:
+    """Say whether a seeker sees any hider, or whether a hider is seen by no seeker."""
+    team = world.bodies[slot].team
+    for other in agents(world):
+        if world.bodies[other].team != team:
+            seeker, hider = (slot, other) if team == SEEKERS else (other, slot)
+            if world.sees[seeker, hider]:
+                return team == SEEKERS
+    return team == HIDERS
+
+
+@rule
+def _share_winning(world: World, team: int) -> float:
+    members, winning = 0, 0
+    for slot in agents(world):
+        if world.bodies[slot].kind == AGENT and world.bodies[slot].team == team:
+            members += 1
+            winning += _is_winning(world, slot)
+    return winning / max(members, 1)
+
+
+@rule
+def _pay(world: World, game: Game) -> None:
+    hidden = all_hidden(world)
     object_out = False
     if game.objects_bounded:
         for box in boxes(world):
@@ -81,8 +119,12 @@ def _pay(world: World, game: Game, hidden: bool) -> None:
         agent = world.bodies[slot]
         if object_out or _is_out(agent, game):
             agent.reward = OUT_OF_BOUNDS_REWARD
-        else:
+        elif game.reward_kind == _ZERO_SUM:
             agent.reward = 1.0 if hidden == (agent.team == HIDERS) else -1.0
+        elif game.reward_kind == _MEAN:
+            agent.reward = 2 * _share_winning(world, agent.team) - 1
+        else:
+            agent.reward = 1.0 if _is_winning(world, slot) else -1.0
 
 
 @rule

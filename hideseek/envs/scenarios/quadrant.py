@@ -17,7 +17,6 @@ from hideseek.envs.arena import (
 )
 from hideseek.envs.scenarios import hide_and_seek
 from hideseek.envs.scenarios.hide_and_seek import HIDERS, SEEKERS, hold_seekers
-from hideseek.errors import InputError
 
 MIDDLE, LAST = CELLS // 2, CELLS - 1
 ANYWHERE = (WHOLE_ARENA,)
@@ -33,9 +32,6 @@ def quadrant(
     hiders: int = 2, seekers: int = 2, boxes: int = 2, ramps: int = 1, steps: int = 80
 ) -> Scenario:
     """Hide-and-seek with one room, its doors, cubes inside it and a ramp that cannot be locked."""
-    for name, count in (("hiders", hiders), ("seekers", seekers)):
-        if count < 1:
-            raise InputError(f"{name} must be at least 1, got {count}.")
     return Scenario(
         teams={"hiders": hiders, "seekers": seekers},
         steps=steps,
