@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hideseek.agents.players import load_policy
-    from hideseek.envs.registry import batch_env, parallel_env, register
+    from hideseek.envs.registry import batch_env, gym_env, parallel_env, register
     from hideseek.errors import HideSeekError
     from hideseek.training.api import resume, train
     from hideseek.training.evaluation import evaluate
@@ -17,6 +17,7 @@ __all__ = [
     "HideSeekError",
     "batch_env",
     "evaluate",
+    "gym_env",
     "load_policy",
     "parallel_env",
     "register",
@@ -28,6 +29,7 @@ _HOMES = {
     "HideSeekError": "errors",
     "batch_env": "envs.registry",
     "evaluate": "training.evaluation",
+    "gym_env": "envs.registry",
     "load_policy": "agents.players",
     "parallel_env": "envs.registry",
     "register": "envs.registry",

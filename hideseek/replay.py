@@ -39,18 +39,23 @@ class Scene(NamedTuple):
     step: int
 
 
+Frame = NDArray[np.uint8]
+"""[height, width, 3] RGB: how an outside environment, which has no bodies, draws itself."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Setting:
     """What stays the same through an episode."""
 
     title: str
     teams: tuple[str, ...]
-    steps: int
-    prep_steps: int
     step_seconds: float
-    view_degrees: float
+    # The rest matter only to scenes, not to frames.
+    steps: int = 1
+    prep_steps: int = 0
+    view_degrees: float = 0.0
     """Full width of an agent's cone of sight."""
-    size: float
+    size: float = 1.0
     """Side of the square to show, m."""
 
 
@@ -59,17 +64,19 @@ class Replay:
     """One episode: the first scene, then the scene after each step."""
 
     setting: Setting
-    scenes: list[Scene]
+    scenes: list[Any]
+    """All of them Scene, or all of them Frame."""
 
     def save(self, path: Path) -> None:
         header = {"format_version": FORMAT_VERSION, "setting": vars(self.setting)}
+        arrays: dict[str, Any]
+        if isinstance(self.scenes[0], Scene):
+            bodies, sees, _ = zip(*self.scenes, strict=True)
+            arrays = {"bodies": bodies, "sees": sees}
+        else:
+            arrays = {"frames": self.scenes}
         with replacing(path) as partial, partial.open("wb") as file:
-            np.savez_compressed(
-                file,
-                header=np.array(json.dumps(header)),
-                bodies=np.stack([scene.bodies for scene in self.scenes]),
-                sees=np.stack([scene.sees for scene in self.scenes]),
-            )
+            np.savez_compressed(file, header=json.dumps(header), **arrays)
 
     @classmethod
     def load(cls, path: Path) -> "Replay":
@@ -81,18 +88,25 @@ class Replay:
                 header = json.loads(str(arrays["header"]))
                 if header["format_version"] > FORMAT_VERSION:
                     raise InputError(f"{path} is in a newer replay format; upgrade hideseek.")
-                return cls._checked(header["setting"], arrays["bodies"], arrays["sees"])
+                return cls._checked(header["setting"], dict(arrays))
         except InputError:
             raise
         except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
             raise InputError(f"{path} is damaged or is not a replay ({error}).") from error
 
     @classmethod
-    def _checked(cls, fields: dict[str, Any], bodies: NDArray, sees: NDArray) -> "Replay":
+    def _checked(cls, fields: dict[str, Any], arrays: dict[str, NDArray]) -> "Replay":
         setting = Setting(**{**fields, "teams": tuple(fields["teams"])})
+        if min(setting.size, setting.steps, setting.step_seconds) <= 0:
+            raise ValueError("it has no size or duration")
+        if (frames := arrays.get("frames")) is not None:
+            if frames.dtype != np.uint8 or frames.shape[3:] != (3,) or not frames.size:
+                raise ValueError("its frames are not RGB pictures")
+            return cls(setting, list(frames))
+        bodies, sees = arrays["bodies"], arrays["sees"]
         if bodies.dtype != SCENE_BODY or sees.ndim != 3 or bodies.shape != sees.shape[::2]:
             raise ValueError("its arrays do not match")
-        if not len(bodies) or min(setting.size, setting.steps, setting.step_seconds) <= 0:
+        if not sees.size:
             raise ValueError("it is empty")
         if not all(np.isfinite(bodies[name]).all() for name in SCENE_BODY.fields or ()):
             raise ValueError("it holds a number that is not finite")

@@ -16,6 +16,8 @@ from hideseek.envs.contract import Tensors
 from hideseek.envs.spec import Spec
 from hideseek.errors import HideSeekError, InputError
 from hideseek.files import replacing
+from hideseek.plugins import is_reference, require_trust
+from hideseek.runs import latest_checkpoint
 
 FORMAT_VERSION = 1
 
@@ -30,6 +32,16 @@ class Header:
     """There is one policy for each team of `spec`, not one for all."""
     training: dict[str, Any]
     """What only the trainer reads: its settings and counters."""
+
+    def plugins(self) -> dict[str, Any]:
+        """Return the users' code that this checkpoint names, by what it is for."""
+        code: dict[str, Any] = {"encoder": self.network.encoder} if self.network.encoder else {}
+        return code | ({"env": [self.env, self.options]} if is_reference(self.env) else {})
+
+    def require_trust(self, part: str, trust: bool) -> None:
+        """Call before loading the "encoder" or the "env" that this header names."""
+        if code := self.plugins().get(part):
+            require_trust(code, trust)
 
 
 @dataclass(frozen=True)
@@ -51,6 +63,10 @@ class Checkpoint:
 
     @classmethod
     def load(cls, path: Path) -> "Checkpoint":
+        """Read a checkpoint file, or the latest one of a run folder."""
+        if not path.exists():
+            raise InputError(f"There is no run folder or checkpoint at {path}.")
+        path = latest_checkpoint(path) if path.is_dir() else path
         try:
             with safetensors.safe_open(path, "pt") as file:
                 metadata = file.metadata() or {}

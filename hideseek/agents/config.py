@@ -9,6 +9,9 @@ from hideseek.settings import require_range
 
 @dataclass(frozen=True, kw_only=True)
 class NetworkConfig:
+    encoder: str | None = None
+    """Your own reader of observations, as module:callable or file.py:callable. It is called with
+    the fields and an output size, and returns a torch module."""
     attention: Literal["query", "self"] = "query"
     """query: the agent's own features attend over each set of entities. self: entities attend to
     each other in a residual block, and are then averaged."""

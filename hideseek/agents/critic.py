@@ -4,10 +4,10 @@ import torch
 from torch import Tensor, nn
 
 from hideseek.agents.config import NetworkConfig
-from hideseek.agents.encoder import Encoder
+from hideseek.agents.encoder import Encoder, observation_encoder
 from hideseek.agents.layers import Dense
 from hideseek.agents.normalizer import Moments, Normalizer
-from hideseek.envs.contract import View
+from hideseek.envs.contract import Tensors, View
 from hideseek.envs.spec import Entities, Spec, mask_name
 
 
@@ -20,13 +20,13 @@ class Critic(nn.Module):
         self.normalizer = Normalizer(spec.state)
         self.returns = Moments(1)
         fields = dict(spec.state)
-        self.observer: Encoder | None = None
+        self.observer: nn.Module | None = None
         if "agents" in fields:
             token_size = fields.pop("agents").shape[-1]
         else:
             token_size = config.hidden_size
             self.observation_normalizer = Normalizer(spec.observations)
-            self.observer = Encoder(spec.observations, config, size, token_size)
+            self.observer = observation_encoder(spec.observations, config, size, token_size)
         # Each team is a set of its own, so that the trunk never has to tell them apart.
         self.teams = {f"team {team}": slots for team, slots in spec.team_slots.items()}
         for name, slots in self.teams.items():
@@ -38,8 +38,8 @@ class Critic(nn.Module):
             self.head.weight *= 0.1
             self.head.bias.zero_()
 
-    def forward(self, view: View) -> Tensor:
-        """Return [..., agent] values, in units of `returns`."""
+    def read_out(self, view: View) -> tuple[Tensor, Tensors]:
+        """Return the head's output for each world, and each set's embeddings."""
         inputs = self.normalizer(view.state)
         if self.observer is None:
             agents = inputs["agents"]
@@ -48,7 +48,11 @@ class Critic(nn.Module):
         for name, slots in self.teams.items():
             inputs[name], inputs[mask_name(name)] = agents[..., slots, :], view.present[..., slots]
         world, tokens = self.encoder(inputs)
-        readout = self.head(self.trunk(world)).float()
+        return self.head(self.trunk(world)).float(), tokens
+
+    def forward(self, view: View) -> Tensor:
+        """Return [..., agent] values, in units of `returns`."""
+        readout, tokens = self.read_out(view)
         # The trunk gives each team a value, and each agent's token reads its own difference.
         weights = readout[..., len(self.teams) :]
         values = [
@@ -61,8 +65,7 @@ class Critic(nn.Module):
         """Return [..., agent] values, in units of reward."""
         return self(view) * self.returns.deviation + self.returns.mean
 
-    def update_normalizers(self, view: View, returns: Tensor) -> None:
+    def update_normalizers(self, view: View) -> None:
         self.normalizer.update(view.state)
         if self.observer is not None:
             self.observation_normalizer.update(view.observations, view.present)
-        self.returns.update(returns[:, None])

@@ -7,10 +7,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from hideseek import plugins
 from hideseek.agents.config import NetworkConfig
 from hideseek.agents.layers import Dense, normalize
 from hideseek.envs.contract import Tensors
 from hideseek.envs.spec import Entities, Field, Fields, Image, Vector, mask_name
+from hideseek.errors import InputError
 
 _IMAGE_GRID, _IMAGE_CHANNELS = 6, 32
 
@@ -139,6 +141,25 @@ class Encoder(nn.Module):
         pooled_size = self.attention.output_size if self.attention else 0
         self.output = Dense(own_size + pooled_size, output_size, norm=True)
 
+    def blocks(self) -> Tensors:
+        """Return views of the weights, named by the set they serve instead of by its position."""
+        blocks = dict(self.state_dict())
+        if not (attention := self.attention):
+            return blocks
+        for index, name in enumerate(attention.names):
+            for key in [key for key in blocks if f"s.{index}." in key and "attention" in key]:
+                blocks[key.replace(f".{index}.", f".of {name}.")] = blocks.pop(key)
+        if isinstance(attention, _QueryAttention):
+            for key, axis in (
+                ("attention.queries.weight", 0),
+                ("attention.queries.bias", 0),
+                ("output.weight", 1),
+            ):
+                sizes, whole = [attention.size] * len(attention.names), blocks[key]
+                blocks[key], *parts = whole.split([whole.shape[axis] - sum(sizes), *sizes], axis)
+                blocks |= {f"{key} of {n}": p for n, p in zip(attention.names, parts, strict=True)}
+        return blocks
+
     def forward(self, inputs: Tensors) -> tuple[Tensor, Tensors]:
         """Return [..., output_size], and each set's [entity, ..., entity_size] embeddings."""
         flat = [read(inputs[name]) for name, read in zip(self.names, self.readers, strict=True)]
@@ -148,3 +169,35 @@ class Encoder(nn.Module):
         own = self.own(torch.cat(flat, -1))
         pooled, embedded = self.attention(own, inputs) if self.attention else ([], {})
         return self.output(torch.cat([own, *pooled], -1)), embedded
+
+
+class _UsersEncoder(nn.Module):
+    """Gives a user's network the single batch axis that torch layers expect."""
+
+    def __init__(self, reference: str, fields: Fields, output_size: int) -> None:
+        super().__init__()
+        self.name, field = next(iter(fields.items()))
+        self.field_axes, self.output_size = len(field.shape), output_size
+        with plugins.blaming(f"Building {reference}"):
+            self.network = plugins.load(reference)(dict(fields), output_size)
+        if not isinstance(self.network, nn.Module):
+            raise InputError(f"{reference} must return a torch.nn.Module.")
+
+    def forward(self, inputs: Tensors) -> tuple[Tensor, Tensors]:
+        leading = inputs[self.name].shape[: -self.field_axes]
+        rows = {name: value.flatten(0, len(leading) - 1) for name, value in inputs.items()}
+        output, expected = self.network(rows), (leading.numel(), self.output_size)
+        if output.shape != expected:
+            raise InputError(
+                f"The encoder must return shape {expected}, not {tuple(output.shape)}."
+            )
+        return output.reshape(*leading, -1), {}
+
+
+def observation_encoder(
+    fields: Fields, config: NetworkConfig, entity_size: int, output_size: int
+) -> nn.Module:
+    """Return the module that reads one agent's observation: ours, or the user's."""
+    if config.encoder:
+        return _UsersEncoder(config.encoder, fields, output_size)
+    return Encoder(fields, config, entity_size, output_size)

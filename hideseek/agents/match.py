@@ -1,5 +1,6 @@
 """Players meeting in an environment."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 
 import torch
@@ -10,6 +11,9 @@ from hideseek.agents.tally import Tally
 from hideseek.envs.contract import BatchEnv, Step
 from hideseek.errors import InputError
 from hideseek.replay import Replay
+
+# For environments that state no limit on their episodes, in steps.
+LONGEST_RECORDING, LONGEST_EPISODE = 500, 100_000
 
 
 def play(env: BatchEnv, players: Sequence[Player], seed: int) -> Iterator[tuple[Step, Tensor]]:
@@ -48,20 +52,23 @@ def first_episodes(env: BatchEnv, players: Sequence[Player], seed: int) -> dict[
     tally = Tally(env)
     results = torch.zeros(env.worlds, len(tally.names), device=env.device)
     playing = torch.ones(env.worlds, dtype=torch.bool, device=env.device)
-    for step, present in play(env, players, seed):
+    limit = env.spec.episode_steps or LONGEST_EPISODE
+    for step, present in itertools.islice(play(env, players, seed), limit):
         tally.add(step.reward, present)
         results += tally.close(step).where(playing[:, None], 0)
         playing &= ~step.ended
         if not playing.any():
-            break
-    return dict(zip(tally.names, results.cpu().T, strict=True))
+            return dict(zip(tally.names, results.cpu().T, strict=True))
+    raise InputError(f"An episode did not end in {limit:,} steps; give it a time limit.")
 
 
 def record(env: BatchEnv, players: Sequence[Player], seed: int, title: str) -> Replay:
     """Play and record one episode of world 0."""
+    if not env.prepare_to_record():
+        raise InputError("This environment cannot be recorded: it has no rgb_array render mode.")
     steps = play(env, players, seed)
     scenes = [env.scene()]
-    for step, _ in steps:
+    for step, _ in itertools.islice(steps, env.spec.episode_steps or LONGEST_RECORDING):
         ended = bool(step.ended[0])
         scenes.append(env.scene(final=ended))
         if ended:

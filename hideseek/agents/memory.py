@@ -53,8 +53,8 @@ class MinimalGru(nn.Module):
         super().__init__()
         self.gates = Dense(input_size, 2 * size, relu=False)
         self.state_size, self.output_size = size, input_size + size
-        with torch.no_grad():  # Start with time scales from one step to some twenty.
-            self.gates.bias[:size] = torch.linspace(0, -3, size)
+        with torch.no_grad():  # Start with time scales from one step to a few hundred.
+            self.gates.bias[:size] = torch.linspace(0, -6, size)
 
     def forward(self, inputs: Tensor, state: Tensor, starts: Tensor) -> tuple[Tensor, Tensor]:
         """Return [time, ..., output_size] and the last state.
@@ -65,8 +65,10 @@ class MinimalGru(nn.Module):
             starts: [time, ...] bool: this observation starts an episode, so memory is cleared.
         """
         gate, candidate = self.gates(inputs).float().chunk(2, -1)
-        gate = gate.sigmoid()
-        keep, add = (1 - gate) * ~starts[..., None], gate * candidate
+        # An episode's first step is written whole, so that slow units begin by holding its start.
+        fresh = starts[..., None].float()
+        gate = gate.sigmoid() * (1 - fresh) + fresh
+        keep, add = 1 - gate, gate * candidate
         if len(inputs) == 1:
             states = keep * state + add
         else:

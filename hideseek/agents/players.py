@@ -11,10 +11,9 @@ from hideseek.agents.actions import playable
 from hideseek.agents.checkpoint import Checkpoint, Header, section
 from hideseek.agents.policy import Policy
 from hideseek.agents.scripted import ScriptedPlayer
-from hideseek.envs.contract import BatchEnv, View
+from hideseek.envs.contract import BatchEnv, View, random_actions
 from hideseek.envs.spec import Entities, Spec
 from hideseek.errors import InputError
-from hideseek.runs import latest_checkpoint
 
 Actor = Callable[[View, Tensor], Tensor]
 """Takes one team's view and its [world, agent] `starts`; returns [world, agent, width] actions."""
@@ -29,19 +28,7 @@ class RandomPlayer:
     """Uniform over legal actions."""
 
     def actor(self, env: BatchEnv, team: str, generator: torch.Generator) -> Actor:
-        space = env.spec.actions
-
-        def act(view: View, starts: Tensor) -> Tensor:
-            options = sum(space.choices)
-            shape = (*starts.shape, options + space.continuous)
-            draws = torch.rand(shape, generator=generator, device=env.device)
-            if view.action_mask is not None:
-                draws[..., :options] += view.action_mask
-            *choices, values = draws.split([*space.choices, space.continuous], -1)
-            picked = [choice.argmax(-1, keepdim=True) for choice in choices]
-            return playable(torch.cat([*picked, 2 * values - 1], -1), space)
-
-        return act
+        return lambda view, starts: random_actions(env.spec.actions, view, generator)
 
 
 class TrainedPlayer:
@@ -101,18 +88,19 @@ class TrainedPlayer:
             )
 
 
-def load_policy(path: str | Path, greedy: bool = False) -> TrainedPlayer:
-    """Load a checkpoint, or the latest one of a run folder. No code in the file is run."""
-    path = Path(path)
-    if not path.exists():
-        raise InputError(f"There is no run folder or checkpoint at {path}.")
-    return TrainedPlayer(
-        Checkpoint.load(latest_checkpoint(path) if path.is_dir() else path), greedy
-    )
+def load_policy(path: str | Path, greedy: bool = False, trust: bool = False) -> TrainedPlayer:
+    """Load a checkpoint, or the latest one of a run folder.
+
+    Args:
+        trust: import the plug-in network that it names, even if you have not trained with that.
+    """
+    checkpoint = Checkpoint.load(Path(path))
+    checkpoint.header.require_trust("encoder", trust)
+    return TrainedPlayer(checkpoint, greedy)
 
 
-def load_player(name: str | Path, greedy: bool = False) -> Player:
+def load_player(name: str | Path, greedy: bool = False, trust: bool = False) -> Player:
     """Resolve "random", "scripted", a run folder or a checkpoint."""
     if name == "random":
         return RandomPlayer()
-    return ScriptedPlayer() if name == "scripted" else load_policy(name, greedy)
+    return ScriptedPlayer() if name == "scripted" else load_policy(name, greedy, trust)

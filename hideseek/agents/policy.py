@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from hideseek.agents.actions import ActionHead, Distribution
 from hideseek.agents.config import NetworkConfig
-from hideseek.agents.encoder import Encoder
+from hideseek.agents.encoder import observation_encoder
 from hideseek.agents.layers import Dense
 from hideseek.agents.memory import Lstm, MinimalGru
 from hideseek.agents.normalizer import Normalizer
@@ -18,7 +18,7 @@ class Policy(nn.Module):
         super().__init__()
         size = config.hidden_size
         self.normalizer = Normalizer(spec.observations)
-        self.encoder = Encoder(spec.observations, config, config.entity_size, size)
+        self.encoder = observation_encoder(spec.observations, config, config.entity_size, size)
         self.memory: Lstm | MinimalGru
         if config.memory == "lstm":
             self.memory, self.mix = Lstm(size, config.memory_size), nn.Sequential()

@@ -1,9 +1,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 import tyro
 
-from hideseek.cli.parsing import Options, parse_flags, parse_options, print_json
+from hideseek.cli.parsing import Options, Trust, parse_flags, parse_options, print_json
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,6 +16,9 @@ class Eval:
     env: str | None = None
     """By default, the one that the first policy trained on, or quadrant."""
     option: Options = field(default_factory=list)
+    physics: Literal["batched", "pymunk"] | None = None
+    """The engine. By default, the one that the policy trained on."""
+    trust: Trust = False
     episodes: int = 1000
     seed: int = 0
     greedy: bool = False
@@ -35,7 +39,8 @@ def run(arguments: Sequence[str]) -> None:
         seed=flags.seed,
         greedy=flags.greedy,
         device=flags.device,
-        options=parse_options(flags.option),
+        options=parse_options(flags.option) | ({"physics": flags.physics} if flags.physics else {}),
+        trust=flags.trust,
     )
     if flags.json:
         return print_json(result)
@@ -43,4 +48,4 @@ def run(arguments: Sequence[str]) -> None:
     for group, label in (("returns", "return of "), ("stats", "")):
         for name, mean in result[group].items():
             error = result["standard_errors"][group][name]
-            print(f"  {label + name:<22}{mean:9.3f}" + ("" if error is None else f" ± {error:.3f}"))
+            print(f"  {label + name:<26}{mean:9.3f}" + ("" if error is None else f" ± {error:.3f}"))

@@ -9,9 +9,11 @@ from hideseek.errors import HideSeekError, unknown
 
 COMMANDS = {
     "envs": "list environments and their options",
+    "check": "test an environment before training on it",
     "train": "train by self-play, or resume a run",
     "eval": "measure players over many episodes",
     "watch": "watch an episode, or save it as MP4, GIF or PNG",
+    "compare": "compare starting weights on a task, against none",
     "bench": "measure simulation or training speed",
 }
 
@@ -21,7 +23,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         if command in ("-h", "--help"):
             print("usage: hideseek COMMAND [--help]\n")
-            print("\n".join(f"  {name:<7}{purpose}" for name, purpose in COMMANDS.items()))
+            print("\n".join(f"  {name:<9}{purpose}" for name, purpose in COMMANDS.items()))
         elif command == "--version":
             print(version("hideseek"))
         elif command in COMMANDS:

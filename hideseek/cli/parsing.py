@@ -17,17 +17,31 @@ Options = Annotated[
         help="One of the environment's options; see `hideseek envs`. May be repeated.",
     ),
 ]
+Trust = Annotated[
+    bool,
+    tyro.conf.arg(
+        help="Run the plug-ins that a checkpoint names, though you never trained with them."
+    ),
+]
 
 
 def parse_flags(kind: type[T], command: str, arguments: Sequence[str], **extra: Any) -> T:
     return tyro.cli(kind, prog=f"hideseek {command}", args=arguments, **extra)
 
 
-def parse_options(pairs: Sequence[str]) -> dict[str, str]:
+def parse_options(pairs: Sequence[str]) -> dict[str, Any]:
     for pair in pairs:
         if "=" not in pair:
             raise InputError(f"--option takes KEY=VALUE, got {pair!r}.")
-    return dict(pair.split("=", 1) for pair in pairs)
+    return {key: _value(text) for key, text in (pair.split("=", 1) for pair in pairs)}
+
+
+def _value(text: str) -> Any:
+    """Read a number, true, false, null or a list as JSON does. Anything else is text."""
+    try:
+        return json.loads({"True": "true", "False": "false", "None": "null"}.get(text, text))
+    except ValueError:
+        return text
 
 
 def print_json(value: dict[str, Any]) -> None:

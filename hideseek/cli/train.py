@@ -6,7 +6,7 @@ from typing import Any
 
 import tyro
 
-from hideseek.cli.parsing import Options, parse_flags, parse_options
+from hideseek.cli.parsing import Options, Trust, parse_flags, parse_options
 from hideseek.errors import InputError
 from hideseek.training.config import TrainConfig
 
@@ -16,7 +16,7 @@ class Train(TrainConfig):
     """Train by self-play. Flags override the config file, which overrides the preset."""
 
     env: tyro.conf.Positional[str | None] = None
-    """The environment; see `hideseek envs`."""
+    """A name from `hideseek envs`, a Gymnasium id, module:callable or file.py:callable."""
     out: Path | None = None
     """A new folder for the run."""
     resume: Path | None = None
@@ -29,6 +29,7 @@ class Train(TrainConfig):
     """default, or paper: the networks and PPO settings of Baker et al."""
     config: Path | None = None
     """A TOML file of settings."""
+    trust: Trust = False
     option: Options = field(default_factory=list)
     options: tyro.conf.Suppress[dict[str, Any]] = field(default_factory=dict)
 
@@ -41,7 +42,7 @@ def given_settings(flags: TrainConfig, arguments: Sequence[str]) -> dict[str, An
         return {key: values[key] for key in values if prefix + key.replace("_", "-") in typed}
 
     values = {key: value for key, value in asdict(flags).items() if key in vars(TrainConfig())}
-    groups = {key: pick(values[key], f"--{key}.") for key in ("ppo", "network")}
+    groups = {key: pick(values[key], f"--{key}.") for key in ("ppo", "network", "intrinsic")}
     return pick(values, "--") | {key: group for key, group in groups.items() if group}
 
 
@@ -50,7 +51,7 @@ def run(arguments: Sequence[str]) -> None:
     settings = given_settings(flags, arguments)
     if flags.option:
         settings["options"] = parse_options(flags.option)
-    settings |= {"minutes": flags.minutes, "episodes": flags.episodes}
+    settings |= {"minutes": flags.minutes, "episodes": flags.episodes, "trust": flags.trust}
     if flags.resume:
         if flags.env or flags.out or flags.config or flags.preset != "default":
             raise InputError("--resume keeps a run's own ENV, --out, --preset and --config.")

@@ -5,7 +5,7 @@ from pathlib import Path
 import tyro
 
 from hideseek import runs
-from hideseek.cli.parsing import Options, parse_flags, parse_options
+from hideseek.cli.parsing import Options, Trust, parse_flags, parse_options
 from hideseek.errors import InputError
 from hideseek.replay import Replay
 from hideseek.settings import require_range
@@ -27,6 +27,7 @@ class Watch:
     """Play a fresh episode with this seed, even if the run has replays."""
     env: str | None = None
     option: Options = field(default_factory=list)
+    trust: Trust = False
     greedy: bool = False
     """Take each policy's likeliest action instead of sampling."""
 
@@ -48,9 +49,9 @@ def _replay(flags: Watch) -> Replay:
     from hideseek.envs.registry import batch_env
     from hideseek.training.evaluation import choose_game
 
-    players = [load_player(name, flags.greedy) for name in flags.source]
-    name, options = choose_game(players, flags.env, parse_options(flags.option))
-    title = f"{name}: {' v '.join(Path(source).name for source in flags.source)}"
+    players = [load_player(name, flags.greedy, flags.trust) for name in flags.source]
+    name, options = choose_game(players, flags.env, parse_options(flags.option), flags.trust)
+    title = f"{Path(name).name}: {' v '.join(Path(source).name for source in flags.source)}"
     return record(batch_env(name, **options), players, flags.seed or 0, title)
 
 

@@ -2,14 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from numbers import Integral
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from hideseek.envs.spec import Entities, Fields, Image, Spec, mask_name
+from hideseek.envs.spec import Actions, Entities, Fields, Image, Spec, mask_name
 from hideseek.errors import InputError
-from hideseek.replay import Scene, Setting
+from hideseek.replay import Frame, Scene, Setting
 
 Tensors = dict[str, Tensor]
 
@@ -78,6 +79,18 @@ def blank_view(spec: Spec, device: torch.device, worlds: int = 1) -> View:
     )
 
 
+def random_actions(space: Actions, view: View, generator: torch.Generator) -> Tensor:
+    """Return [world, agent, width] actions, uniform over the legal ones."""
+    options = sum(space.choices)
+    shape = (*view.present.shape, options + space.continuous)
+    draws = torch.rand(shape, generator=generator, device=generator.device)
+    if view.action_mask is not None:
+        draws[..., :options] += view.action_mask
+    *choices, values = draws.split([*space.choices, space.continuous], -1)
+    actions = torch.cat([*(each.argmax(-1, keepdim=True) for each in choices), 2 * values - 1], -1)
+    return actions if space.continuous else actions.int()
+
+
 class Step(NamedTuple):
     """The outcome of one action by every agent. The next step overwrites its tensors."""
 
@@ -103,6 +116,12 @@ class Step(NamedTuple):
             was_present: `present` of the view that was acted on.
         """
         return self.terminated | self.truncated | self.ended[:, None] | ~was_present
+
+
+def check_seed(seed: object) -> int:
+    if not isinstance(seed, Integral) or not 0 <= int(seed) <= 2**62:
+        raise InputError(f"seed must be a whole number from 0 to 2**62, got {seed!r}.")
+    return int(seed)
 
 
 class BatchEnv(ABC):
@@ -135,13 +154,24 @@ class BatchEnv(ABC):
     def warm_up(self) -> None:  # noqa: B027
         """Do any compiling that the first steps would otherwise do, changing nothing."""
 
-    def scene(self, final: bool = False) -> Scene:
+    def own_fault(self) -> str | None:
+        """For `hideseek check`: describe anything wrong just now that the tensors cannot show."""
+        return None
+
+    def close(self) -> None:  # noqa: B027
+        """Release any processes or windows."""
+
+    def prepare_to_record(self) -> bool:
+        """Say whether `scene` and `setting` will work after the next reset."""
+        return False
+
+    def scene(self, final: bool = False) -> Scene | Frame:
         """Return a picture of world 0: as it is, or as it was just before its last reset."""
-        raise InputError("This environment cannot be recorded: it has no `scene` method.")
+        raise NotImplementedError
 
     def setting(self, title: str) -> Setting:
         """Return what a viewer needs to know besides the scenes."""
-        raise InputError("This environment cannot be recorded: it has no `setting` method.")
+        raise NotImplementedError
 
     def _checked(self, given: object) -> Tensor:
         space = self.spec.actions

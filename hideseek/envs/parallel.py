@@ -82,6 +82,8 @@ class WorldEnv(ParallelEnv):
         self._seeds, _ = seeding.np_random()
         self._over = False
         self._viewer: Any = None
+        if render_mode and not batch.prepare_to_record():
+            raise InputError(f"{name} cannot draw itself.")
         self._view = batch.reset(0)
         self.state_space = spaces.Box(-np.inf, np.inf, self.state().shape, np.float32)
 
@@ -183,12 +185,14 @@ class WorldEnv(ParallelEnv):
             raise InputError('Give render_mode="human" or "rgb_array" to render.')
         from hideseek.render.live import LiveView
 
+        scene = self._batch.scene(final=self._over)
         if self._viewer is None:
             setting = self._batch.setting(self.metadata["name"])
-            self._viewer = LiveView(setting, in_window=self.render_mode == "human")
-        return self._viewer.show(self._batch.scene(final=self._over))
+            self._viewer = LiveView(setting, scene, in_window=self.render_mode == "human")
+        return self._viewer.show(scene)
 
     def close(self) -> None:
+        self._batch.close()
         if self._viewer is not None:
             self._viewer.close()
             self._viewer = None

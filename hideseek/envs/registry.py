@@ -1,11 +1,14 @@
 """Finding an environment by name, and building it with users' options."""
 
 import dataclasses
+import functools
 import inspect
 import pkgutil
 from collections.abc import Callable, Mapping
+from importlib.metadata import entry_points
 from typing import TYPE_CHECKING, Any
 
+from hideseek import plugins
 from hideseek.errors import InputError, unknown
 from hideseek.settings import parse
 
@@ -14,79 +17,132 @@ if TYPE_CHECKING:
 
     from hideseek.envs.contract import BatchEnv
     from hideseek.envs.parallel import WorldEnv
+    from hideseek.envs.single import SingleAgentEnv
 
 Factory = Callable[..., Any]
+ENTRY_POINTS = "hideseek.envs"
+ENGINE_OPTIONS = ("physics", "processes")
+"""Options that say how to run an environment. They go to us, not to its factory."""
 
-# Import paths, so that a game loads only when it is used.
-_factories: dict[str, str | Factory] = {
-    name: f"hideseek.envs.scenarios.{module}:{name}"
-    for name, module in {
-        "quadrant": "quadrant",
-        "full": "full",
-        "static_food": "food",
-        "dynamic_food": "food",
-        "food_protection": "food_protection",
-        "object_counting": "object_counting",
-        "lock_and_return": "lock_and_return",
-        "sequential_lock": "sequential_lock",
-        "blueprint": "blueprint",
-        "shelter": "shelter",
-    }.items()
+BUILT_IN = {
+    "quadrant": "quadrant",
+    "full": "full",
+    "static_food": "food",
+    "dynamic_food": "food",
+    "food_protection": "food_protection",
+    "object_counting": "object_counting",
+    "lock_and_return": "lock_and_return",
+    "sequential_lock": "sequential_lock",
+    "blueprint": "blueprint",
+    "shelter": "shelter",
 }
+"""Each game's module in `scenarios`."""
+
+
+@functools.cache
+def _factories() -> dict[str, str | Factory]:
+    """Mostly import paths, so that an environment loads only when it is used."""
+    built_in = {name: f"hideseek.envs.scenarios.{file}:{name}" for name, file in BUILT_IN.items()}
+    installed = {point.name: point.value for point in entry_points(group=ENTRY_POINTS)}
+    return {**built_in, **{name: path for name, path in installed.items() if name not in built_in}}
 
 
 def register(name: str, factory: Factory) -> None:
     """Make an environment available as `name`.
 
     Args:
-        factory: takes the environment's options as keywords and returns a `Scenario`. Or it also
-            takes `worlds` and `device`, and returns a `BatchEnv`.
+        factory: takes the environment's options as keywords, and returns a `Scenario`, a
+            PettingZoo environment or a Gymnasium one. Or it also takes `worlds` and `device`, and
+            returns a `BatchEnv`.
     """
-    if _factories.get(name, factory) is not factory:
-        raise InputError(f"An environment named {name!r} is already registered.")
-    _factories[name] = factory
+    if plugins.is_reference(name) or not callable(factory):
+        raise InputError("register takes a name with no colon, then a function or class.")
+    if name in BUILT_IN:
+        raise InputError(f"{name!r} is the name of a built-in environment; choose another.")
+    _factories()[name] = factory
 
 
 def names() -> list[str]:
-    return list(_factories)
+    return list(_factories())
 
 
 def find(name: str) -> Factory:
-    if name not in _factories:
-        raise unknown("environment", name, _factories)
-    factory = _factories[name]
-    return pkgutil.resolve_name(factory) if isinstance(factory, str) else factory
+    """Resolve a registered name, `module:callable`, `file.py:callable` or a Gymnasium id."""
+    if plugins.is_reference(name):
+        return plugins.load(name)
+    if name in _factories():
+        factory = _factories()[name]
+        with plugins.blaming(f"Loading {name}"):
+            return pkgutil.resolve_name(factory) if isinstance(factory, str) else factory
+    import gymnasium
+
+    if name not in gymnasium.registry:
+        raise unknown("environment", name, names())
+    return lambda **options: gymnasium.make(name, **options)
 
 
 def resolve_options(name: str, given: Mapping[str, Any]) -> dict[str, Any]:
-    """Return every option of an environment: the `given` ones, converted, and the defaults."""
-    fields = []
-    for key, parameter in inspect.signature(find(name), eval_str=True).parameters.items():
-        if key in ("worlds", "device"):
+    """Return the `given` options, checked against the factory's signature, and its defaults."""
+    parameters = inspect.signature(find(name)).parameters.values()
+    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
+    fields: dict[str, tuple[Any, Any]] = {
+        key: (Any, None) for key in given if takes_any or key in ENGINE_OPTIONS
+    }
+    for parameter in parameters:
+        key, default, kind = parameter.name, parameter.default, parameter.annotation
+        starred = parameter.kind in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
+        if starred or key in ("worlds", "device"):
             continue
-        if parameter.default is parameter.empty:
-            raise InputError(f"The option {key!r} of {name} needs a default value.")
-        typed = parameter.annotation is not parameter.empty
-        kind = parameter.annotation if typed else type(parameter.default)
-        fields.append((key, kind, dataclasses.field(default=parameter.default)))
-    options: Any = parse(dataclasses.make_dataclass("Options", fields), given, f"{name} option")
-    return vars(options)
+        if default is parameter.empty and key not in given:
+            raise InputError(f"{name} needs the option {key!r}.")
+        if isinstance(default, int | float | str):
+            typed = kind is not parameter.empty and not isinstance(kind, str)
+            fields[key] = (kind if typed else Any, default)
+        elif key in given:
+            fields[key] = (Any, None)
+    kind = dataclasses.make_dataclass("Options", [(key, *field) for key, field in fields.items()])
+    return vars(parse(kind, given, f"{name} option"))
 
 
 def batch_env(
     name: str, worlds: int = 1, device: "str | torch.device" = "cpu", **options: Any
 ) -> "BatchEnv":
-    """Return `worlds` copies of an environment that step together on `device`."""
+    """Return `worlds` copies of an environment that step together on `device`.
+
+    Args:
+        options: the environment's own. A physical scenario also takes `physics`, "batched" or
+            "pymunk". A PettingZoo or Gymnasium one also takes `processes` to step it in.
+    """
+    from hideseek.envs.contract import BatchEnv
     from hideseek.envs.hardware import choose_device
 
     if not isinstance(worlds, int) or worlds < 1:
         raise InputError(f"worlds must be a whole number of at least 1, got {worlds!r}.")
     factory, options, device = find(name), resolve_options(name, options), choose_device(device)
-    if "worlds" in inspect.signature(factory).parameters:
-        return factory(worlds=worlds, device=device, **options)
-    from hideseek.envs.arena.env import ArenaEnv
+    parameters = inspect.signature(factory).parameters
+    engine = {key: options.pop(key) for key in ENGINE_OPTIONS if key in options.keys() - parameters}
+    batch = {"worlds": worlds, "device": device} if "worlds" in parameters else {}
+    with plugins.blaming(f"Building {name}"):
+        made = factory(**batch, **options)
 
-    return ArenaEnv(factory(**options), worlds, device)
+    def only(option: str | None) -> dict[str, Any]:
+        for key in engine.keys() - {option}:
+            raise InputError(f"The option {key} does not apply to {name}.")
+        return engine
+
+    if isinstance(made, BatchEnv):
+        only(None)
+        return made
+    if type(made).__module__.startswith("hideseek.envs.arena"):
+        from hideseek.envs.arena.env import ArenaEnv
+
+        return ArenaEnv(made, worlds, device, **only("physics"))
+    from hideseek.envs.foreign.env import ForeignEnv, Recipe
+
+    recipe = Recipe(
+        plugins.absolute(name), None if plugins.is_reference(name) else factory, options
+    )
+    return ForeignEnv(recipe, made, worlds, device, **only("processes"))
 
 
 def parallel_env(name: str, render_mode: str | None = None, **options: Any) -> "WorldEnv":
@@ -94,3 +150,10 @@ def parallel_env(name: str, render_mode: str | None = None, **options: Any) -> "
     from hideseek.envs.parallel import WorldEnv
 
     return WorldEnv(batch_env(name, 1, "cpu", **options), name, render_mode)
+
+
+def gym_env(name: str, render_mode: str | None = None, **options: Any) -> "SingleAgentEnv":
+    """Return one world of a single-agent environment as a Gymnasium `Env`."""
+    from hideseek.envs.single import SingleAgentEnv
+
+    return SingleAgentEnv(parallel_env(name, render_mode, **options))

@@ -3,25 +3,27 @@
 import numpy as np
 import pygame
 
-from hideseek.render.painter import Painter, pixels
+from hideseek.render.painter import pixels
+from hideseek.render.projector import Projector
 from hideseek.render.window import open_window
-from hideseek.replay import Scene, Setting
+from hideseek.replay import Frame, Scene, Setting
 
 
 class LiveView:
-    def __init__(self, setting: Setting, in_window: bool) -> None:
-        self._painter, self._clock = Painter(setting), pygame.Clock()
-        self._screen = open_window(self._painter.size, setting.title) if in_window else None
+    def __init__(self, setting: Setting, first: Scene | Frame, in_window: bool) -> None:
+        self._projector, self._clock = Projector(setting, first), pygame.Clock()
+        self._rate = 1 / setting.step_seconds
+        self._screen = open_window(self._projector.size, setting.title) if in_window else None
 
-    def show(self, scene: Scene) -> np.ndarray | None:
+    def show(self, scene: Scene | Frame) -> np.ndarray | None:
         """Show a scene in the window, in real time; or with no window, return its pixels."""
-        picture = self._painter.draw(scene)
+        picture = self._projector.show(scene)
         if self._screen is None:
             return pixels(picture)
         pygame.event.pump()
         self._screen.blit(picture)
         pygame.display.flip()
-        self._clock.tick(1 / self._painter.setting.step_seconds)
+        self._clock.tick(self._rate)
         return None
 
     def close(self) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 import pygame
 from pygame import Color, Surface
 
-from hideseek.replay import AGENT, BOX, MARKER, NOBODY, RAMP, WALL, Scene, Setting
+from hideseek.replay import AGENT, BOX, MARKER, NOBODY, PILLAR, RAMP, WALL, Scene, Setting
 
 # Blue and vermilion first: they stay distinct under each common colour blindness.
 TEAMS = [Color(name) for name in ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9")]
@@ -53,18 +53,27 @@ class Painter:
         self.size = (width, 2 * round(width * (1 + BAR_SHARE) / 2))  # Video needs even sides.
         self._canvas = Surface((self.size[0] * SUPERSAMPLE, self.size[1] * SUPERSAMPLE))
         self._width = self._canvas.get_width()
-        self._scale = self._width / (setting.size + 2 * MARGIN)
+        self._frame(np.zeros(0))
         self._font = pygame.Font(None, round(self._width * 0.04))
+
+    def _frame(self, centres: np.ndarray) -> None:
+        """Show the arena, and draw back as far as needed for bodies that have left it."""
+        size, edge = self.setting.size, 0.25 + 0.25j
+        places = np.concatenate([[0, size * (1 + 1j)], centres - edge, centres + edge])
+        low, high = (complex(end(places.real), end(places.imag)) for end in (np.min, np.max))
+        side = max((high - low).real, (high - low).imag) + 2 * MARGIN
+        self._scale, self._corner = self._width / side, (low + high - side * (1 + 1j)) / 2
 
     def point(self, place: complex) -> tuple[float, float]:
         """Return where a place is on the supersampled canvas. y runs up."""
-        place = complex(place)
-        x, y = (place.real + MARGIN) * self._scale, (place.imag + MARGIN) * self._scale
-        return x, self._canvas.get_height() - y
+        offset = (complex(place) - self._corner) * self._scale
+        return offset.real, self._canvas.get_height() - offset.imag
 
     def draw(self, scene: Scene) -> Surface:
         bodies = scene.bodies
         agents = sorted(np.flatnonzero(bodies["kind"] == AGENT), key=lambda at: bodies[at]["z"])
+        moving = bodies[np.isin(bodies["kind"], (AGENT, BOX, RAMP))]
+        self._frame(moving["x"] + 1j * moving["y"].astype(float))
         self._floor()
         for index in agents:
             self._cone(bodies[index], bodies)
@@ -73,6 +82,8 @@ class Painter:
                 draw(body)
         for body in bodies[bodies["kind"] == WALL]:
             self._polygon(WALL_COLOUR, _corners(body))
+        for body in bodies[bodies["kind"] == PILLAR]:
+            self._disc(WALL_COLOUR, _centre(body), body["half_x"])
         for body in bodies[bodies["lock_team"] != NOBODY]:
             self._padlock(body)
         for index in agents:
@@ -125,10 +136,12 @@ class Painter:
         tint = _team_colour(agent["team"])
         fill(Color(tint.r, tint.g, tint.b, 30), [0j, *arc])
         eye_height = agent["z"] + agent["height"] / 2
-        solid = np.isin(bodies["kind"], (BOX, RAMP, WALL)) & (bodies["height"] > eye_height)
+        solid = np.isin(bodies["kind"], (BOX, RAMP, WALL, PILLAR)) & (bodies["height"] > eye_height)
         for body in bodies[solid]:
             start = 2 * eye_height / body["height"] - 1 if body["kind"] == RAMP else -1
             corners = [corner - eye for corner in _corners(body, start)]
+            if body["kind"] == PILLAR:
+                corners = list(_centre(body) - eye + body["half_x"] * 1j ** (np.arange(16) / 4))
             for first, second in zip(corners, [*corners[1:], corners[0]], strict=True):
                 far = [z / (abs(z) + 1e-6) for z in (second, first)]
                 far.insert(1, sum(far) / (abs(sum(far)) + 1e-6))
@@ -137,7 +150,11 @@ class Painter:
         self._canvas.blit(layer, (x - radius, y - radius))
 
     def _marker(self, body: Body) -> None:
-        self._disc(MARKER_COLOUR, _centre(body), body["half_x"])
+        """One with a value, such as food, is a disc. One without, such as a site, is a patch."""
+        if body["value"] > 0:
+            self._disc(MARKER_COLOUR, _centre(body), body["half_x"])
+        else:
+            self._polygon(MARKER_COLOUR.lerp(FLOOR, 0.55), _corners(body))
 
     def _box(self, body: Body) -> None:
         self._polygon(BOX_COLOUR, _corners(body))

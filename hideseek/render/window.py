@@ -5,8 +5,7 @@ import os
 import pygame
 
 from hideseek.errors import InputError
-from hideseek.render.motion import scene_at
-from hideseek.render.painter import Painter
+from hideseek.render.projector import Projector, scene_at
 from hideseek.replay import Replay
 
 FRAMES_PER_SECOND = 60
@@ -58,8 +57,9 @@ class Playback:
 
 
 def watch(replay: Replay, width: int) -> None:
-    painter, playback, clock = Painter(replay.setting, width), Playback(replay), pygame.Clock()
-    screen = open_window(painter.size, f"hideseek   {KEYS}")
+    projector = Projector(replay.setting, replay.scenes[0], width)
+    playback, clock = Playback(replay), pygame.Clock()
+    screen = open_window(projector.size, f"hideseek   {KEYS}")
     pygame.key.set_repeat(300, 60)
     try:
         while playback.open:
@@ -68,7 +68,7 @@ def watch(replay: Replay, width: int) -> None:
                     playback.press(event.key)
                 elif event.type == pygame.QUIT:
                     playback.open = False
-            screen.blit(painter.draw(scene_at(replay, playback.time)))
+            screen.blit(projector.show(scene_at(replay, playback.time)))
             pygame.display.flip()
             playback.advance(clock.tick(FRAMES_PER_SECOND) / 1000)
     finally:

@@ -2,15 +2,16 @@
 
 import signal
 from contextlib import closing
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from hideseek import runs
+from hideseek import plugins, runs
 from hideseek.agents.checkpoint import Checkpoint
 from hideseek.errors import InputError
 from hideseek.settings import parse
 from hideseek.training.config import Machine, TrainConfig, build_config
+from hideseek.training.fine_tuning import adopt
 from hideseek.training.learner import Learner
 from hideseek.training.loop import Budget, Loop
 from hideseek.training.progress import Progress
@@ -32,6 +33,7 @@ def train(
     episodes: int | None = None,
     preset: str = "default",
     config: str | Path | None = None,
+    trust: bool = False,
     quiet: bool = False,
     **settings: Any,
 ) -> Result:
@@ -41,12 +43,20 @@ def train(
 
     Args:
         config: a TOML file of settings, which override the preset's.
+        trust: run the plug-in network that an `init` checkpoint names.
         settings: fields of `TrainConfig`, which override both, such as `ppo={"epochs": 2}`.
     """
     budget, folder, progress = Budget(minutes, episodes), Path(out), Progress(quiet)
     resolved = build_config(preset, config, settings)
     require_unused(folder)
-    learner = _warm(Learner(env, resolved), progress)
+    if resolved.init:
+        start = Checkpoint.load(Path(resolved.init))
+        start.header.require_trust("encoder", trust)
+        resolved = replace(resolved, network=start.header.network)
+    learner = Learner(env, resolved)
+    if resolved.init:
+        adopt(learner.model, start)
+    _warm(learner, progress)
     with sole_writer(folder):
         require_unused(folder)  # Another trainer may have taken it while this one compiled.
         return _run(learner, folder, budget, progress)
@@ -57,12 +67,14 @@ def resume(
     *,
     minutes: float | None = None,
     episodes: int | None = None,
+    trust: bool = False,
     quiet: bool = False,
     **machine: Any,
 ) -> Result:
     """Train a run for that much more, from its latest checkpoint.
 
     Args:
+        trust: run the plug-ins that it names, even if you have not trained with them here.
         machine: fields of `Machine`. Every other setting stays as the run began.
     """
     budget, folder, progress = Budget(minutes, episodes), Path(run), Progress(quiet)
@@ -73,8 +85,14 @@ def resume(
     runs.latest_checkpoint(folder)
     with sole_writer(folder):
         checkpoint = Checkpoint.load(runs.latest_checkpoint(folder))
-        config = parse(TrainConfig, checkpoint.header.training["config"] | machine, "setting")
-        learner = Learner(checkpoint.header.env, config)
+        header = checkpoint.header
+        for part in header.plugins():
+            header.require_trust(part, trust)
+        config = parse(TrainConfig, header.training["config"] | machine, "setting")
+        # From the header, since that is what was checked for trust.
+        learner = Learner(
+            header.env, replace(config, network=header.network, options=header.options)
+        )
         learner.restore(checkpoint)
         return _run(_warm(learner, progress), folder, budget, progress)
 
@@ -88,6 +106,8 @@ def _warm(learner: Learner, progress: Progress) -> Learner:
 
 def _run(learner: Learner, path: Path, budget: Budget, progress: Progress) -> Result:
     counters, machine = learner.counters, learner.describe()
+    for code in learner.header().plugins().values():
+        plugins.remember(code)
     progress.say(
         f"Training {learner.env_name} in {path}: {learner.env.worlds:,} worlds, "
         f"{machine['parameters']:,} parameters, {machine['precision']} on {machine['device']}."
@@ -95,6 +115,7 @@ def _run(learner: Learner, path: Path, budget: Budget, progress: Progress) -> Re
     with (
         closing(RunFolder(path, counters.updates, counters.world_steps)) as folder,
         closing(progress),
+        closing(learner.env),
     ):
         folder.write_config({"env": learner.env_name, **asdict(learner.config), "machine": machine})
         metrics, stopped_by = Loop(learner, folder, progress).run(budget)

@@ -3,12 +3,14 @@
 import itertools
 import time
 from collections.abc import Callable, Mapping
+from contextlib import closing
+from functools import partial
 from typing import Any
 
 import torch
 
-from hideseek.agents.players import RandomPlayer
 from hideseek.envs import registry
+from hideseek.envs.contract import random_actions
 from hideseek.envs.hardware import choose_device, use_threads
 from hideseek.training.config import TrainConfig
 from hideseek.training.learner import Learner
@@ -43,23 +45,28 @@ def simulation(
     """Time whole episodes of random play: resets, observations, grabs and locks included."""
     device, threads = choose_device(device_name), use_threads(threads)
     if worlds is None:
-        worlds = 65_536 if device.type == "cuda" else 1024
+        with closing(registry.batch_env(name, 1, device, **options)) as sample:
+            slow = sample.spec.slow
+        worlds = 32 if slow else 65_536 if device.type == "cuda" else 1024
     env = registry.batch_env(name, worlds, device, **options)
     view = env.reset(0)
-    act = RandomPlayer().actor(env, "", torch.Generator(device).manual_seed(0))
-    table = itertools.cycle([act(view, view.present) for _ in range(ACTION_TABLE_STEPS)])
+    act = partial(
+        random_actions, env.spec.actions, generator=torch.Generator(device).manual_seed(0)
+    )
+    table = itertools.cycle([act(view) for _ in range(ACTION_TABLE_STEPS)])
     steps = env.spec.episode_steps or 128
 
     def work() -> int:
         nonlocal view
         for _ in range(steps):
             # What is legal depends on the moment, so masked actions cannot be drawn beforehand.
-            actions = act(view, view.present) if env.spec.actions.masked else next(table)
+            actions = act(view) if env.spec.actions.masked else next(table)
             view = env.advance(actions).view
         return steps * env.worlds
 
     setup = {"env": name, "worlds": worlds, "device": str(device), "threads": threads}
-    return setup | _rate(work, seconds, device)
+    with closing(env):
+        return setup | _rate(work, seconds, device)
 
 
 def training(name: str, config: TrainConfig, seconds: float) -> dict[str, Any]:
@@ -72,4 +79,5 @@ def training(name: str, config: TrainConfig, seconds: float) -> dict[str, Any]:
         return learner.update()["world_steps"] - before
 
     setup = {"env": name, "worlds": learner.env.worlds, **learner.describe()}
-    return setup | _rate(work, seconds, learner.env.device)
+    with closing(learner.env):
+        return setup | _rate(work, seconds, learner.env.device)

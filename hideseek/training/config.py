@@ -54,6 +54,21 @@ class PpoConfig:
 
 
 @dataclass(frozen=True, kw_only=True)
+class IntrinsicConfig:
+    kind: Literal["none", "count", "rnd"] = "none"
+    """A reward for novelty: from counts of visits, or from random network distillation."""
+    features: tuple[str, ...] = ()
+    """What to count, each as FIELD or FIELD:COLUMN,COLUMN, such as state.boxes:0,1. By default
+    the whole observation."""
+    weight: float = 1.0
+    game_weight: float = 0.0
+    """Weight of the game's own reward while there is a novelty reward."""
+
+    def __post_init__(self) -> None:
+        require_range(self, 0, 1_000_000, "weight", "game_weight")
+
+
+@dataclass(frozen=True, kw_only=True)
 class Machine:
     """How a run uses this computer. Unlike its other settings, these may change on resuming."""
 
@@ -79,6 +94,10 @@ class TrainConfig(Machine):
     """Training time between checkpoints. Each comes with a replay."""
     keep_checkpoints: int = 24
     """The most checkpoints and replays kept: the first, the newest two, and others spread out."""
+    init: str | None = None
+    """A run or checkpoint to fine-tune. Its network settings replace these, and its weights are
+    the start, apart from the output layers and any parts that this game does not share."""
+    intrinsic: IntrinsicConfig = field(default_factory=IntrinsicConfig)
     ppo: PpoConfig = field(default_factory=PpoConfig)
     network: NetworkConfig = field(default_factory=NetworkConfig)
     options: dict[str, Any] = field(default_factory=dict)

@@ -1,12 +1,15 @@
 """One learner: its worlds, its networks, and everything needed to carry on from a checkpoint."""
 
+import json
 import time
+from contextlib import closing
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import torch
 
+from hideseek import plugins
 from hideseek.agents.checkpoint import Checkpoint, Header, prefixed, section
 from hideseek.envs import registry
 from hideseek.envs.hardware import choose_device, require_memory, use_threads
@@ -15,6 +18,7 @@ from hideseek.settings import parse
 from hideseek.training.compute import Compute, keep_freed_memory
 from hideseek.training.config import TrainConfig
 from hideseek.training.health import BrokenRollout, bytes_needed, check_rollout
+from hideseek.training.intrinsic import Novelty
 from hideseek.training.model import Model
 from hideseek.training.ppo import Ppo
 from hideseek.training.rollout import Collector
@@ -35,13 +39,25 @@ class Counters:
     """Mean returns and statistics from the last update in which an episode ended."""
 
 
+def _portable(env_name: str, config: TrainConfig) -> TrainConfig:
+    """Return settings that are complete, fit in a file, and mean the same from any folder."""
+    try:
+        options = json.loads(json.dumps(registry.resolve_options(env_name, config.options)))
+    except TypeError as error:
+        raise InputError(
+            f"Options are saved with the run, so they must be plain data: {error}."
+        ) from None
+    encoder = config.network.encoder and plugins.absolute(config.network.encoder)
+    return replace(config, options=options, network=replace(config.network, encoder=encoder))
+
+
 class Learner:
     def __init__(self, env_name: str, config: TrainConfig) -> None:
         device = choose_device(config.device)
         self.threads = use_threads(config.threads)
         keep_freed_memory()
-        self.env_name, self.counters = env_name, Counters()
-        config = replace(config, options=registry.resolve_options(env_name, config.options))
+        self.env_name, self.counters = plugins.absolute(env_name), Counters()
+        config = _portable(env_name, config)
         sample = registry.batch_env(env_name, 1, device, **config.options)
         self.config = config = config.resolved(sample.spec, device.type == "cuda")
         worlds, steps, chunk_steps = config.worlds, config.ppo.rollout_steps, config.ppo.chunk_steps
@@ -51,8 +67,12 @@ class Learner:
             torch.default_generator.manual_seed(self.seed(WEIGHTS))
             per_team = config.policies == "per_team"
             self.model = Model(sample.spec, config.network, per_team).to(device)
-        self.compute = Compute(config, device)
-        size = bytes_needed(sample, self.model, config, self.compute)
+            self.compute = Compute(config, device)
+            curious = config.intrinsic.kind != "none"
+            self.novelty = Novelty(config, sample.spec, self.compute) if curious else None
+        # This is also the networks' first run, uncompiled, where a user's mistake is readable.
+        with closing(sample), plugins.blaming("The network"):
+            size = bytes_needed(sample, self.model, config, self.compute)
         require_memory(size, device, f"Training on {worlds:,} worlds")
 
         self.env = registry.batch_env(env_name, worlds, device, **config.options)
@@ -110,7 +130,8 @@ class Learner:
             counters.discarded_rollouts += 1
             collector.restart(self.seed(WORLDS))
             raise
-        health = self.ppo.update(collector.rollout, generator)
+        bonus = {"bonus": self.novelty.pay(collector.rollout, generator)} if self.novelty else {}
+        health = self.ppo.update(collector.rollout, generator) | bonus
         if bad := [name for name, value in health.items() if not np.isfinite(value)]:
             raise HideSeekError(
                 f"Training diverged: {bad[0]} is not finite in update {counters.updates + 1}; "
@@ -129,8 +150,8 @@ class Learner:
         rate = {"world_steps_per_second": world_steps / seconds}
         return totals | rate | counters.latest | health
 
-    def checkpoint(self) -> Checkpoint:
-        header = Header(
+    def header(self) -> Header:
+        return Header(
             env=self.env_name,
             options=self.config.options,
             spec=self.env.spec,
@@ -138,12 +159,16 @@ class Learner:
             per_team=self.config.policies == "per_team",
             training={"config": asdict(self.config), "counters": asdict(self.counters)},
         )
+
+    def checkpoint(self) -> Checkpoint:
         tensors = (
             self.model.state_dict()
             | prefixed("optimizers", self.ppo.optimizers.get_state())
             | prefixed("collector", self.collector.get_state())
         )
-        return Checkpoint(header, tensors)
+        if self.novelty:
+            tensors |= prefixed("novelty", self.novelty.get_state())
+        return Checkpoint(self.header(), tensors)
 
     def restore(self, checkpoint: Checkpoint) -> None:
         """Carry on exactly where `checkpoint` was taken, episodes in progress included."""
@@ -154,3 +179,5 @@ class Learner:
         self.model.load_state_dict({name: tensors[name] for name in self.model.state_dict()})
         self.ppo.optimizers.set_state(section(tensors, "optimizers"))
         self.collector.set_state(section(tensors, "collector"))
+        if self.novelty:
+            self.novelty.set_state(section(tensors, "novelty"))

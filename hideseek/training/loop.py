@@ -4,14 +4,14 @@ import math
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from hideseek.agents.match import record
 from hideseek.agents.players import TrainedPlayer
 from hideseek.envs import registry
-from hideseek.envs.contract import BatchEnv
 from hideseek.errors import HideSeekError, InputError
 from hideseek.training.health import BrokenRollout
 from hideseek.training.learner import REPLAYS, Counters, Learner
@@ -71,16 +71,15 @@ class Loop:
         self.learner, self.folder, self.progress = learner, folder, progress
         self._saved = replace(learner.counters)
         # Replays come from a world of their own, so that recording leaves training's streams alone.
-        self._stage: BatchEnv | None = None
-        if type(learner.env).scene is not BatchEnv.scene:
-            options = learner.config.options
-            self._stage = registry.batch_env(learner.env_name, 1, learner.env.device, **options)
+        options = learner.config.options
+        self._stage = registry.batch_env(learner.env_name, 1, learner.env.device, **options)
+        self._records = self._stage.prepare_to_record()
 
     def run(self, budget: Budget) -> tuple[dict[str, Any], int | None]:
         """Return the last metrics, and the signal that stopped training early, if any."""
         learner, counters = self.learner, self.learner.counters
         start = replace(counters)
-        with _deferred_signals() as signals:
+        with _deferred_signals() as signals, closing(self._stage):
             if not counters.updates:
                 self._save()
             while True:
@@ -112,7 +111,13 @@ class Loop:
         checkpoint, keep = learner.checkpoint(), learner.config.keep_checkpoints
         self.folder.save(checkpoint, counters.updates, keep)
         self._saved = replace(counters)
-        if self._stage is not None:
-            title = f"{learner.env_name} after {counters.episodes:,} episodes"
+        if not self._records:
+            return
+        title = f"{Path(learner.env_name).name} after {counters.episodes:,} episodes"
+        try:
             replay = record(self._stage, [TrainedPlayer(checkpoint)], learner.seed(REPLAYS), title)
+        except InputError as error:  # A plug-in that cannot draw here can still be trained.
+            self._records = False
+            self.progress.say(f"No more replays will be recorded. {error}")
+        else:
             self.folder.save(replay, counters.updates, keep)

@@ -143,4 +143,5 @@ class Ppo:
         for policy, slots in self.model.lineup():
             own = sample.of_agents(slots)
             policy.normalizer.update(own.observations, own.present)
-        self.model.critic.update_normalizers(sample, returns)
+        self.model.critic.update_normalizers(sample)
+        self.model.critic.returns.update(returns[:, None])

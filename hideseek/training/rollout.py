@@ -1,6 +1,7 @@
 """Playing the worlds for a while and keeping what happened."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -99,12 +100,30 @@ class Collector:
     @torch.no_grad()
     def warm_up(self) -> None:
         """Compile the networks' part of `collect`, changing nothing."""
-        self._act(self.model, self.view, self.memory, self.starts, self.rollout.actions[0].clone())
+        with self._acting_threads():
+            noise = self.rollout.actions[0].clone()
+            self._act(self.model, self.view, self.memory, self.starts, noise)
         self._fill_values()
 
     @torch.no_grad()
     def collect(self, generator: torch.Generator) -> tuple[int, Tensor]:
         """Fill `rollout`. Return how many episodes ended, and the sum of their `Tally` results."""
+        with self._acting_threads():
+            episodes, results = self._play(generator)
+        self._fill_values()
+        return episodes, results
+
+    @contextmanager
+    def _acting_threads(self) -> Iterator[None]:
+        """torch's idle threads spin, which would take cores from a slow environment's processes."""
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1 if self.env.spec.slow else threads)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(threads)
+
+    def _play(self, generator: torch.Generator) -> tuple[int, Tensor]:
         env, rollout, critic = self.env, self.rollout, self.model.critic
         on_cpu = env.device.type == "cpu"
         episodes = torch.zeros((), dtype=torch.int64, device=env.device)
@@ -134,7 +153,6 @@ class Collector:
             if not on_cpu or step.ended.any():
                 episodes += step.ended.sum()
                 results += self.tally.close(step).sum(0)
-        self._fill_values()
         return int(episodes), results
 
     def _fill_values(self) -> None:

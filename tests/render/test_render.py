@@ -9,7 +9,7 @@ from hideseek import runs
 from hideseek.errors import InputError
 from hideseek.render import painter, window
 from hideseek.render.export import export
-from hideseek.render.motion import scene_at
+from hideseek.render.projector import scene_at
 from hideseek.replay import Replay
 
 

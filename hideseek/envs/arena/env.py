@@ -1,6 +1,7 @@
 """A scenario running on the batched engine, as a batch environment."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,19 +10,22 @@ from torch import Tensor
 
 from hideseek.envs.arena import kernels
 from hideseek.envs.arena.handling import CHOICES
+from hideseek.envs.arena.hooks import explaining_compile_errors, try_in_python
 from hideseek.envs.arena.layout import CELL, CELLS, NO_SLOT
 from hideseek.envs.arena.perception import Perception
 from hideseek.envs.arena.scenario import Scenario
 from hideseek.envs.arena.sight import VIEW_DEGREES
-from hideseek.envs.arena.state import as_records, check_state, new_info, new_state, words
+from hideseek.envs.arena.state import as_records, as_world, check_state, new_info, new_state, words
 from hideseek.envs.contract import BatchEnv, Step, Tensors, View
 from hideseek.envs.hardware import require_memory
-from hideseek.envs.physics.bodies import BODY, INFO, STEP_SECONDS, World
+from hideseek.envs.physics.bodies import BODY, INFO, STEP_SECONDS, SUBSTEPS, World
 from hideseek.envs.physics.launch import CpuLauncher, Rule
 from hideseek.envs.spec import Actions, Spec
-from hideseek.errors import InputError
+from hideseek.errors import InputError, unknown
 from hideseek.replay import SCENE_BODY, Scene, Setting
 
+Launch = Callable[[], None]
+ENGINES = ("batched", "pymunk")
 _KIND_NAMES = ("", "agents", "boxes", "ramps", "walls", "markers", "doors", "walls")
 _FAULT_WORD = (INFO.names or ()).index("fault")
 
@@ -41,7 +45,15 @@ def _launcher(device: torch.device) -> Any:
 
 
 class ArenaEnv(BatchEnv):
-    def __init__(self, scenario: Scenario, worlds: int, device: torch.device) -> None:
+    def __init__(
+        self, scenario: Scenario, worlds: int, device: torch.device, physics: str = "batched"
+    ) -> None:
+        if physics not in ENGINES:
+            raise unknown("physics", str(physics), ENGINES)
+        if physics == "pymunk" and device.type != "cpu":
+            raise InputError("The pymunk engine runs only on the CPU; use device cpu.")
+        try_in_python(scenario)
+        self.physics = physics
         self.scenario, self.worlds, self.device = scenario, worlds, device
         cpu = torch.device("cpu")
         sample = [*new_state(scenario, 1, cpu).values(), *Perception(scenario, 1, cpu).buffers * 2]
@@ -58,6 +70,7 @@ class ArenaEnv(BatchEnv):
             stats=tuple(scenario.stats),
             episode_steps=scenario.steps,
             truncates=scenario.time_limit_truncates,
+            slow=physics == "pymunk",
         )
 
         def zeros(dtype: torch.dtype, *shape: int) -> Tensor:
@@ -91,15 +104,16 @@ class ArenaEnv(BatchEnv):
         every = array(torch.ones_like(step.ended))
         outcome = map(array, (step.reward, step.terminated, step.truncated))
 
-        def kernel(rule: Rule, *arrays: Any, private: bool = False) -> Callable[[], None]:
+        def kernel(rule: Rule, *arrays: Any, private: bool = False) -> Launch:
             return launcher.kernel(rule, *world, *arrays, private=private)
 
         self._restart = kernel(kernels.restarting(scenario.lay_out), ended, games, start)
         score = kernels.scoring(scenario.score, scenario.time_limit_truncates)
-        self._play = [
-            kernel(kernels.simulate, actions, private=True),
-            kernel(score, games, *outcome, ended),
-        ]
+        simulate = kernel(kernels.simulate, actions, private=True)
+        if self.physics == "pymunk":
+            parts = (kernels.begin_step, kernels.begin_substep, kernels.end_step)
+            simulate = partial(self._simulate_with_pymunk, *(kernel(p, actions) for p in parts))
+        self._play = [simulate, kernel(score, games, *outcome, ended)]
         if scenario.filter_actions:
             self._play.insert(0, kernel(kernels.filtering(scenario.filter_actions), games, actions))
         self._look_at_ended = kernel(kernels.look_again, ended)
@@ -107,12 +121,24 @@ class ArenaEnv(BatchEnv):
         self._perceive = kernel(kernels.perceive, every, *map(array, self._now.buffers))
         self._perceive_final = kernel(kernels.perceive, ended, *map(array, self._final.buffers))
 
+    def _simulate_with_pymunk(self, begin: Launch, begin_substep: Launch, end: Launch) -> None:
+        from hideseek.envs.physics.chipmunk import PymunkWorld
+
+        begin()
+        spaces = [PymunkWorld(bodies) for bodies in as_records(self._state["bodies"], BODY)]
+        for _ in range(SUBSTEPS):
+            begin_substep()
+            for space in spaces:
+                space.move_in_plane()
+        end()
+
     def _try_layout(self) -> None:
         """Lay out one world alone, so that an impossible layout fails at once in any batch."""
         self._state["info"].copy_(words(new_info(self.scenario, self.worlds, 0)))
         self._step.ended[0] = True
         self._launcher.prepare()
-        self._restart()
+        with explaining_compile_errors():
+            self._restart()
         self._check_layouts()
 
     def reset(self, seed: int) -> View:
@@ -129,8 +155,9 @@ class ArenaEnv(BatchEnv):
             raise InputError("Call reset(seed) before the first step.")
         self._actions.copy_(actions)
         self._launcher.prepare()
-        for launch in self._play:
-            launch()
+        with explaining_compile_errors():
+            for launch in self._play:
+                launch()
         self._steps_since_check += 1
         # Asking a GPU whether any world ended would stall it, and its idle threads cost little.
         on_gpu = self.device.type == "cuda"
@@ -182,7 +209,7 @@ class ArenaEnv(BatchEnv):
     def world(self, index: int) -> World:
         """Return one world for plain Python. On the CPU it is live: edit it, then `refresh`."""
         rows = {name: tensor[index : index + 1] for name, tensor in self._state.items()}
-        return self._as_world(rows)
+        return as_world(rows)
 
     def refresh(self) -> View:
         """Work out sight and observations again, after bodies were moved by hand."""
@@ -191,13 +218,11 @@ class ArenaEnv(BatchEnv):
         self._perceive()
         return self._now.view
 
-    @staticmethod
-    def _as_world(rows: Tensors) -> World:
-        info, bodies = as_records(rows["info"], INFO), as_records(rows["bodies"], BODY)
-        return World(info[0], bodies[0], rows["sees"][0].cpu().numpy())
+    def prepare_to_record(self) -> bool:
+        return True
 
     def scene(self, final: bool = False) -> Scene:
-        world = self._as_world(self._first_world_at_end if final else self._first_world)
+        world = as_world(self._first_world_at_end if final else self._first_world)
         bodies = np.asarray(world.bodies)[list(SCENE_BODY.names or ())].astype(SCENE_BODY)
         return Scene(bodies, world.sees.copy(), int(world.info.step))
 

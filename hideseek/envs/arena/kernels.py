@@ -7,6 +7,7 @@ from typing import Any
 
 from hideseek.envs.arena.features import describe, observe, write_clock
 from hideseek.envs.arena.handling import take_actions
+from hideseek.envs.arena.hooks import with_helpers
 from hideseek.envs.arena.layout import NO_SLOT, clear
 from hideseek.envs.arena.sight import look
 from hideseek.envs.physics.bodies import SUBSTEPS, Array, World
@@ -22,7 +23,7 @@ REDRAWS = 2000
 
 
 def filtering(hook: Any) -> Rule:
-    hook = rule(hook)
+    hook = with_helpers(hook)
 
     @rule
     def filter_actions(world: World, index: int, games: Array, actions: Array) -> None:
@@ -32,18 +33,34 @@ def filtering(hook: Any) -> Rule:
 
 
 @rule
-def simulate(world: World, index: int, actions: Array) -> None:
+def begin_step(world: World, index: int, actions: Array) -> None:
     take_actions(world, actions[index])
-    for _ in range(SUBSTEPS):
-        apply_forces(world)
-        move_in_height(world)
-        move_in_plane(world)
+
+
+@rule
+def begin_substep(world: World, index: int, actions: Array) -> None:
+    apply_forces(world)
+    move_in_height(world)
+
+
+@rule
+def end_step(world: World, index: int, actions: Array) -> None:
     world.info.step += 1
     look(world)
 
 
+@rule
+def simulate(world: World, index: int, actions: Array) -> None:
+    """A whole step of the batched engine. The pymunk engine launches the parts one by one."""
+    begin_step(world, index, actions)
+    for _ in range(SUBSTEPS):
+        begin_substep(world, index, actions)
+        move_in_plane(world)
+    end_step(world, index, actions)
+
+
 def scoring(hook: Any, time_limit_truncates: bool) -> Rule:
-    hook = rule(hook)
+    hook = with_helpers(hook)
 
     @rule
     def score(
@@ -72,7 +89,7 @@ def scoring(hook: Any, time_limit_truncates: bool) -> Rule:
 
 
 def restarting(hook: Any) -> Rule:
-    hook = rule(hook)
+    hook = with_helpers(hook)
 
     @rule
     def restart(world: World, index: int, ended: Array, games: Array, new_game: Array) -> None:

@@ -8,14 +8,13 @@ from torch import Tensor
 
 from hideseek.envs.arena.handling import LOCK_RULES
 from hideseek.envs.arena.scenario import Scenario
-from hideseek.envs.contract import Tensors
-from hideseek.envs.physics.bodies import BODY, INFO
+from hideseek.envs.contract import Tensors, check_seed
+from hideseek.envs.physics.bodies import BODY, INFO, World
 from hideseek.errors import InputError
 from hideseek.replay import NOBODY
 
 _KINDS = ("boxes", "ramps", "walls", "markers", "doors")
 _STARTS = ("first_box", "first_ramp", "first_wall", "first_marker", "first_door")
-MAX_SEED = 2**62
 
 
 def words(records: np.ndarray) -> Tensor:
@@ -26,6 +25,12 @@ def words(records: np.ndarray) -> Tensor:
 def as_records(tensor: Tensor, record: np.dtype) -> np.recarray:
     """Undo `words`. On the CPU the result is a view, so writing to it changes the tensor."""
     return tensor.cpu().contiguous().numpy().view(record)[..., 0].view(np.recarray)
+
+
+def as_world(state: Tensors) -> World:
+    """Return the first world of a state, for plain Python."""
+    info, bodies = as_records(state["info"][:1], INFO), as_records(state["bodies"][:1], BODY)
+    return World(info[0], bodies[0], state["sees"][0].cpu().numpy())
 
 
 def new_state(scenario: Scenario, worlds: int, device: torch.device) -> Tensors:
@@ -45,8 +50,6 @@ def new_state(scenario: Scenario, worlds: int, device: torch.device) -> Tensors:
 
 def new_info(scenario: Scenario, worlds: int, seed: int) -> np.ndarray:
     """Return [world] INFO records for worlds that are about to start their first episode."""
-    if not isinstance(seed, int | np.integer) or not 0 <= seed <= MAX_SEED:
-        raise InputError(f"seed must be a whole number from 0 to 2**62, got {seed!r}.")
     info = np.zeros(worlds, INFO)
     start = sum(scenario.teams.values())
     for kind, name in zip(_KINDS, _STARTS, strict=True):
@@ -54,7 +57,7 @@ def new_info(scenario: Scenario, worlds: int, seed: int) -> np.ndarray:
         start += getattr(scenario, kind)
     info["steps"], info["prep_steps"] = scenario.steps, scenario.prep_steps
     info["lock_rule"] = LOCK_RULES.index(scenario.lock_rule)
-    seeds = int(seed) + np.arange(worlds, dtype=np.int64)
+    seeds = check_seed(seed) + np.arange(worlds, dtype=np.int64)
     info["seed_low"], info["seed_high"] = seeds.astype(np.int32), seeds >> 32
     return info
 

@@ -1,0 +1,1 @@
+"""Many copies of anyone's PettingZoo or Gymnasium environment, as a batch environment."""
