@@ -4,6 +4,7 @@ import math
 
 import torch
 
+import hideseek
 from hideseek.envs import arena
 from hideseek.envs.arena.env import ArenaEnv
 from hideseek.envs.arena.handling import lock
@@ -23,16 +24,25 @@ def act(x=0, y=0, turn=0, grab=False, lock=False):
 class Stage:
     """Agent slots 0 to 2 are the first team, and 3 to 5 the second."""
 
-    def __init__(self, **changes):
+    def __init__(self, physics="batched", **changes):
         sizes = {"boxes": 5, "ramps": 2, "walls": 10, "doors": 2, "markers": 2}
         scenario = arena.Scenario(
             teams={"hiders": 3, "seekers": 3},
             steps=10_000,
             **{"lay_out": nothing, "score": nothing, **sizes, **changes},
         )
-        self.env = ArenaEnv(scenario, 1, torch.device("cpu"))
+        self.env = ArenaEnv(scenario, 1, torch.device("cpu"), physics)
         self.env.reset(0)
         self.world = self.env.world(0)
+
+    @classmethod
+    def of_game(cls, name, physics="batched", seed=0, **options):
+        """Take over one world of a real game."""
+        stage = cls.__new__(cls)
+        stage.env = hideseek.batch_env(name, physics=physics, **options)
+        stage.env.reset(seed)
+        stage.world = stage.env.world(0)
+        return stage
 
     def _put(self, index, x, y, degrees):
         body = self.world.bodies[index]
@@ -41,7 +51,12 @@ class Stage:
         return body
 
     def agent(self, x, y, degrees=0, slot=0, z=0):
-        body = self._put(arena.add_agent(self.world, slot, slot // 3), x, y, degrees)
+        body = self._put(
+            arena.add_agent(self.world, slot, int(2 * slot >= self.env.spec.agents > 1)),
+            x,
+            y,
+            degrees,
+        )
         body.z = z
         return body
 
@@ -69,10 +84,16 @@ class Stage:
     def step(self, action=IDLE, times=1, others=None):
         """Step with `action` for slot 0, and `others` as a map from slot to action."""
         self.env.refresh()
-        actions = [[({0: action} | (others or {})).get(slot, IDLE) for slot in range(6)]]
+        actions = [
+            [({0: action} | (others or {})).get(slot, IDLE) for slot in range(self.env.spec.agents)]
+        ]
         for _ in range(times):
             step = self.env.step(actions)
         return step
+
+    def stats(self, step):
+        assert step.ended.all()
+        return dict(zip(self.env.spec.stats, step.stats[0].tolist(), strict=True))
 
     def moves(self, body, action, steps):
         """Return how far `body` goes in each of some steps, m."""

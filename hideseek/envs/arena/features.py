@@ -25,15 +25,22 @@ OBSERVED = {
 }
 OBSERVED_WIDTH = len(_SEEN_OBJECT)
 
-_NEARBY = [
-    f"{landmark}_{part}"
-    for landmark in ("wall", "door", "object")
-    for part in ("offset_x", "offset_y", "closeness")
-]
-_TOKEN = (*MOTION, *_NEARBY)
-_OBJECT_TOKEN = (*_TOKEN, "length", "width", "locked_by_first_team", "locked_by_other_team")
+
+def _offset_to(landmark: str) -> list[str]:
+    return [f"{landmark}_{part}" for part in ("offset_x", "offset_y", "closeness")]
+
+
+_TOKEN = (*MOTION, *_offset_to("wall"), *_offset_to("door"), *_offset_to("object"))
+_OBJECT_TOKEN = (
+    *_TOKEN,
+    "length",
+    "width",
+    "lockable",
+    "locked_by_first_team",
+    "locked_by_other_team",
+)
 TOKENS = {
-    "agents": (*_TOKEN, *_ROLE, "sees_opponent", "seen_by_opponent"),
+    "agents": (*_TOKEN, *_ROLE, "sees_opponent", "seen_by_opponent", *_offset_to("spawn")),
     "boxes": _OBJECT_TOKEN,
     "ramps": _OBJECT_TOKEN,
     "markers": (*_TOKEN, "size", "value"),
@@ -113,12 +120,15 @@ def describe(world: World, tokens: Array, exists: Array) -> None:
         at = _AFTER_TOKEN
         if body.kind == AGENT:
             _write_role(world, body, out, at)
+            to_spawn = _compress(body.spawn_x - body.x, body.spawn_y - body.y)
+            out[at + 6], out[at + 7], out[at + 8] = to_spawn
             for other in range(info.first_box):
                 if world.bodies[other].team != body.team:
                     out[at + 4] = max(out[at + 4], f32(world.sees[index, other]))
                     out[at + 5] = max(out[at + 5], f32(world.sees[other, index]))
         elif _write_shape(body, out, at):
-            out[at + 2], out[at + 3] = body.lock_team == 0, body.lock_team > 0
+            out[at + 2] = body.lockable
+            out[at + 3], out[at + 4] = body.lock_team == 0, body.lock_team > 0
 
 
 @rule

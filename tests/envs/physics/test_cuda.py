@@ -14,9 +14,8 @@ pytest.importorskip("numba_cuda")
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
 
-@pytest.fixture(scope="module")
-def ptx():
-    """Each kernel of quadrant, compiled for an H100 with no GPU present."""
+def compile_to_ptx(game, *wanted):
+    """Return the code of a game's kernels, compiled for an H100 with no GPU present."""
     from numba import cuda
 
     from hideseek.envs.physics.cuda import kernel_source
@@ -31,7 +30,7 @@ def ptx():
         patch.setattr(CpuLauncher, "kernel", note)
         device = SimpleNamespace(compute_capability=(9, 0))
         patch.setattr("numba.cuda.dispatcher.get_current_device", lambda: device)
-        hideseek.batch_env("quadrant")
+        hideseek.batch_env(game)
         return {
             name: cuda.compile_ptx(
                 source,
@@ -40,7 +39,20 @@ def ptx():
                 fastmath=True,
             )[0]
             for name, (source, arrays) in launches.items()
+            if name in wanted or not wanted
         }
+
+
+@pytest.fixture(scope="module")
+def ptx():
+    return compile_to_ptx("quadrant")
+
+
+@pytest.mark.parametrize("game", [name for name in registry.BUILT_IN if name != "quadrant"])
+def test_every_games_hooks_compile_to_ptx(game):
+    code = compile_to_ptx(game, "restart", "score", "filter_actions")
+    assert ".entry" in code["restart"]
+    assert ".entry" in code["score"]
 
 
 def test_every_kernel_compiles_to_ptx(ptx):
@@ -83,7 +95,7 @@ def test_the_cuda_wrappers_agree_with_the_cpu_when_run_as_plain_python(monkeypat
 
 
 @needs_gpu
-@pytest.mark.parametrize("name", [name for name in registry.names() if name != "toy"])
+@pytest.mark.parametrize("name", registry.BUILT_IN)
 def test_a_gpu_step_agrees_with_the_cpu(name):
     cpu, gpu = (hideseek.batch_env(name, 512, device) for device in ("cpu", "cuda"))
     view = cpu.reset(0)
