@@ -24,7 +24,7 @@ class _Finish(torch.autograd.Function):
         return output
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:  # type: ignore[override]
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:
         (output,) = ctx.saved_tensors
         if output is not None:
             gradient = gradient * output.sign()

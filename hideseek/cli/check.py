@@ -29,6 +29,5 @@ def run(arguments: Sequence[str]) -> None:
     if failed := [topic for topic, fault in findings if fault]:
         raise HideSeekError(f"{flags.env} failed the check of its {', '.join(failed)}.")
     speed = simulation(flags.env, None, flags.device, None, 0.5, options)
-    print(
-        f"{'speed':<12}{speed['world_steps_per_second']:,.0f} world-steps/s in {speed['worlds']:,} worlds"
-    )
+    rate, worlds = speed["world_steps_per_second"], speed["worlds"]
+    print(f"{'speed':<12}{rate:,.0f} world-steps/s in {worlds:,} worlds")

@@ -99,7 +99,7 @@ def _spaces(env: BatchEnv) -> str | None:
         if (mask := step.view.action_mask) is not None:
             choices = mask[step.view.active].split(list(env.spec.actions.choices), -1)
             if not all(options.any(-1).all() for options in choices):
-                return "An agent must act but its mask allows nothing. Allow a pass, or end its episode."
+                return "An active agent's mask allows nothing. Allow a pass, or end its episode."
     return None
 
 

@@ -105,7 +105,7 @@ class WorldEnv(ParallelEnv):
         self.agents = self._present(self._view)
         return self._observe(self.agents)
 
-    def step(self, actions: Mapping[str, Any]) -> tuple[dict[str, Any], ...]:  # type: ignore[override]
+    def step(self, actions: Mapping[str, Any]) -> tuple[dict[str, Any], ...]:
         if not self.agents:
             raise InputError("No episode is in progress; call reset first.")
         self._take(actions)

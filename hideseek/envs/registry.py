@@ -101,7 +101,7 @@ def resolve_options(name: str, given: Mapping[str, Any]) -> dict[str, Any]:
         elif key in given:
             fields[key] = (Any, None)
     kind = dataclasses.make_dataclass("Options", [(key, *field) for key, field in fields.items()])
-    return vars(parse(kind, given, f"{name} option"))
+    return dict(vars(parse(kind, given, f"{name} option")))
 
 
 def batch_env(

@@ -75,7 +75,7 @@ class _Binned(nn.Module):
         return values, counts & view.present[..., None]
 
     def fix_range(self, view: View) -> None:
-        """Spread the bins over what `view` holds. They never move again, or counts would be lost."""
+        """Spread the bins over what `view` holds. They never move again: counts would be lost."""
         values, counts = self._values(view)
         if counts.any():
             self.low[:], self.high[:] = values[counts].aminmax(dim=0)
@@ -102,7 +102,8 @@ class Counts(nn.Module):
         if not self.visits.any():
             for part in self.parts:
                 part.fix_range(view)  # type: ignore[operator]
-        keys = (sum(part(view) for part in self.parts) % TABLE_SIZE).expand_as(view.present)  # type: ignore[attr-defined]
+        keys = torch.stack([part(view).expand_as(view.present) for part in self.parts])
+        keys = keys.sum(0) % TABLE_SIZE
         visited = keys[view.present]
         self.visits.index_add_(0, visited, torch.ones_like(visited))
         return COUNT_REWARD / self.visits[keys].clamp(min=1).sqrt()

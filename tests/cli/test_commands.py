@@ -80,7 +80,8 @@ def test_watch_takes_a_run_a_replay_a_checkpoint_or_two_players(run, tmp_path):
     "words", [["--help"], ["train", "--help"], ["watch", "RUN", "--save", "a.png"]]
 )
 def test_help_and_stored_replays_do_not_load_torch(run, tmp_path, words):
-    script = "import sys; from hideseek.cli.main import main\ntry: main()\nfinally: assert 'torch' not in sys.modules"
+    script = "import sys; from hideseek.cli.main import main\ntry: main()\n"
+    script += "finally: assert 'torch' not in sys.modules"
     words = [str(run) if word == "RUN" else word for word in words]
     assert subprocess.check_output([sys.executable, "-c", script, *words], cwd=tmp_path)
 

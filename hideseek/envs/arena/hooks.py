@@ -3,6 +3,7 @@
 import linecache
 import os
 import re
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FunctionType
@@ -64,9 +65,15 @@ def try_in_python(scenario: Scenario) -> None:
 def explaining_compile_errors() -> Iterator[None]:
     try:
         yield
-    except (NumbaError, UnsupportedBytecodeError) as error:
+    except (NumbaError, UnsupportedBytecodeError, KeyError) as error:
         text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
-        places = re.findall(r'(?:File "|Raised from )([^"\n]+?)(?:", line | \()(\d+)', text)
+        places = re.findall(r'(?:File "| at |Raised from )([^"\n]+?)(?:", line | \()(\d+)', text)
+        if isinstance(error, KeyError):
+            # An unknown field escapes from Numba bare. The line is held by what was being typed.
+            text = f"there is no field {error}"
+            frames = reversed([frame for frame, _ in traceback.walk_tb(error.__traceback__)])
+            spots = [getattr(frame.f_locals.get("self"), "loc", None) for frame in frames]
+            places = [(spot.filename, spot.line) for spot in spots if spot]
         own = [
             (file, int(line)) for file, line in places if plugins.is_users(os.path.abspath(file))
         ]
@@ -74,6 +81,7 @@ def explaining_compile_errors() -> Iterator[None]:
             raise
         lines = [re.sub(r"^\w+Error: ", "", line.strip()) for line in text.splitlines()]
         reason = next(line for line in lines if not _NOISE.match(line))
+        reason = reason.replace("NRT required but not enabled", "it allocates memory")
         reason = re.sub(r"(unaligned )?Record\(.*?;(True|False)\)", "record", reason)[:200]
         file, line = own[0]
         raise InputError(

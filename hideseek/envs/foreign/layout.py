@@ -91,7 +91,7 @@ class Layout:
 
     @staticmethod
     def _state_codec(driver: ParallelDriver, first: Moment) -> ObservationCodec | None:
-        """Return a codec for `state()`, unless there is none or it only repeats the observations."""
+        """Return a codec for `state()`, unless there is none or it repeats the observations."""
         try:
             space, state = driver.env.state_space, driver.env.state()
         except (AttributeError, NotImplementedError):

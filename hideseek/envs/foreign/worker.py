@@ -87,7 +87,7 @@ def _serve() -> None:
     requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What the environment prints must not mix with the replies.
     setup, shard = pickle.load(requests), None
-    while requests.peek(1):  # type: ignore[attr-defined]
+    while requests.peek(1):  # type: ignore[union-attr]
         method, arguments = pickle.load(requests)
         try:
             shard = shard or Shard(*setup)

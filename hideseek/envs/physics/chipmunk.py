@@ -51,7 +51,7 @@ class PymunkWorld:
             space.add(body, shape)
             self._bodies[index] = body
         self._free = [index for index in self._bodies if rows[index][len(names) - 1]]
-        for index in np.flatnonzero(bodies.held != NOBODY):
+        for index in np.flatnonzero(bodies.held != NOBODY).tolist():
             self._weld(bodies[index], self._bodies[index], self._bodies[bodies[index].held])
 
     def _weld(self, record: Any, agent: pymunk.Body, held: pymunk.Body) -> None:

@@ -22,7 +22,7 @@ def _describe(value: Any, names: tuple[str, ...], seen: set[Any]) -> Iterator[st
     """Yield text for `value`. `names` are the attributes that the code using it mentions."""
     value = getattr(value, "py_func", value)  # A function that the user decorated with njit.
     if isinstance(value, FunctionType):
-        yield value.__qualname__
+        yield f"{value.__module__} {value.__qualname__}"  # Loading a kernel imports the module.
         if value not in seen and not value.__module__.startswith(("numpy", "numba")):
             seen.add(value)
             used = tuple(_names(value.__code__))

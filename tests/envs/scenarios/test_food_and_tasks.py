@@ -30,7 +30,7 @@ def pellets(stage):
 
 def look_away(stage, *slots):
     for slot in slots:
-        stage.world.bodies[slot].cos, stage.world.bodies[slot].sin = 0, 1
+        stage.world.bodies[slot].cos, stage.world.bodies[slot].sin = 1, 0
 
 
 def test_static_food_is_shared_runs_out_refills_and_needs_hiding():
