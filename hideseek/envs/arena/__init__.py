@@ -1,4 +1,4 @@
-"""Physical scenarios: everything that one needs to import. See docs/scenarios.md."""
+"""Physical scenarios: everything that one needs to import. See docs/plugins.md."""
 
 from hideseek.envs.arena.chance import integer, uniform
 from hideseek.envs.arena.handling import lock, unlock
