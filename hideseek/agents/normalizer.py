@@ -38,23 +38,27 @@ class Moments(nn.Module):
         self.mean.lerp_(mean, weight)
 
 
+def _key(name: str) -> str:
+    """A module's name may hold no dot, nor be that of a method."""
+    return f"of_{name}".replace(".", "/")
+
+
 class Normalizer(nn.Module):
     """Brings each feature of each field to about zero mean and unit variance."""
 
     def __init__(self, fields: Fields) -> None:
         super().__init__()
         self.fields = fields
-        # Prefixed, because a field's name could clash with a method of ModuleDict.
         self.moments = nn.ModuleDict(
             {
-                f"of_{name}": Moments(field.size)
+                _key(name): Moments(field.size)
                 for name, field in fields.items()
                 if not isinstance(field, Image)
             }
         )
 
     def _of(self, name: str) -> Moments:
-        return self.moments[f"of_{name}"]  # type: ignore[return-value]
+        return self.moments[_key(name)]  # type: ignore[return-value]
 
     def forward(self, inputs: Tensors, counts: Tensor | None = None) -> Tensors:
         """Scale the fields. Masked entities become zeros, as does all where `counts` is false."""

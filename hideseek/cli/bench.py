@@ -1,10 +1,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from functools import partial
+from typing import Any, Literal
 
 import tyro
 
-from hideseek.cli.parsing import Options, parse_flags, parse_options, print_json
+from hideseek.cli.parsing import Options, parse_flags, parse_options, report
 from hideseek.settings import require_range
 from hideseek.training.config import build_config
 
@@ -38,14 +39,22 @@ def run(arguments: Sequence[str]) -> None:
     from hideseek.training import benchmark
 
     if flags.what == "sim":
-        result = benchmark.simulation(
-            flags.env, flags.worlds, flags.device, flags.threads, flags.seconds, options
+        work = partial(
+            benchmark.simulation,
+            flags.env,
+            flags.worlds,
+            flags.device,
+            flags.threads,
+            flags.seconds,
+            options,
         )
     else:
         settings = {key: getattr(flags, key) for key in ("worlds", "threads", "device", "compile")}
         config = build_config(flags.preset, settings=settings | {"options": options})
-        result = benchmark.training(flags.env, config, flags.seconds)
-    if flags.json:
-        return print_json(result)
+        work = partial(benchmark.training, flags.env, config, flags.seconds)
+    report(work, flags.json, _show)
+
+
+def _show(result: dict[str, Any]) -> None:
     rate, _ = result.pop("world_steps_per_second"), result.pop("seconds")
     print(f"{rate:,.0f} world-steps/s ({', '.join(f'{k} {v}' for k, v in result.items())})")

@@ -1,11 +1,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 import tyro
 
-from hideseek.cli.parsing import Options, Trust, parse_flags, parse_options, print_json
+from hideseek.cli.parsing import Options, Trust, parse_flags, parse_options, report
 from hideseek.training.config import Machine
 
 
@@ -36,11 +38,13 @@ def run(arguments: Sequence[str]) -> None:
 
     names = ("episodes", "seeds", "probe", "trust", *vars(Machine()))
     settings = {name: getattr(flags, name) for name in names}
-    results = compare(
-        flags.env, flags.starts, flags.out, options=parse_options(flags.option), **settings
+    work = partial(
+        compare, flags.env, flags.starts, flags.out, options=parse_options(flags.option), **settings
     )
-    if flags.json:
-        return print_json(results)
+    report(work, flags.json, _show)
+
+
+def _show(results: dict[str, Any]) -> None:
     columns, width = list(next(iter(results.values()))[0]), max(map(len, results))
     print("start".ljust(width), *(f"{column:>9}" for column in columns), sep="  ")
     for start, rows in results.items():

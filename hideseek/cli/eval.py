@@ -1,10 +1,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from functools import partial
+from typing import Any, Literal
 
 import tyro
 
-from hideseek.cli.parsing import Options, Trust, parse_flags, parse_options, print_json
+from hideseek.cli.parsing import Options, Trust, parse_flags, parse_options, report
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,7 +33,8 @@ def run(arguments: Sequence[str]) -> None:
     flags = parse_flags(Eval, "eval", arguments)
     from hideseek.training.evaluation import evaluate
 
-    result = evaluate(
+    work = partial(
+        evaluate,
         *flags.players,
         env=flags.env,
         episodes=flags.episodes,
@@ -42,8 +44,10 @@ def run(arguments: Sequence[str]) -> None:
         options=parse_options(flags.option) | ({"physics": flags.physics} if flags.physics else {}),
         trust=flags.trust,
     )
-    if flags.json:
-        return print_json(result)
+    report(work, flags.json, _show)
+
+
+def _show(result: dict[str, Any]) -> None:
     print(f"{result['episodes']:,} episodes of {result['env']}: mean ± standard error")
     for group, label in (("returns", "return of "), ("stats", "")):
         for name, mean in result[group].items():

@@ -1,7 +1,9 @@
 """What the commands share."""
 
 import json
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
 from typing import Annotated, Any, TypeVar
 
 import tyro
@@ -44,5 +46,11 @@ def _value(text: str) -> Any:
         return text
 
 
-def print_json(value: dict[str, Any]) -> None:
-    print(json.dumps(value, allow_nan=False))
+def report(work: Callable[[], dict[str, Any]], as_json: bool, show: Callable[[Any], None]) -> None:
+    """Print the result of `work`. Whatever a plug-in prints meanwhile goes to standard error."""
+    with redirect_stdout(sys.stderr):
+        result = work()
+    if as_json:
+        print(json.dumps(result, allow_nan=False))
+    else:
+        show(result)

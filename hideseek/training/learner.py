@@ -20,7 +20,7 @@ from hideseek.training.config import TrainConfig
 from hideseek.training.health import BrokenRollout, bytes_needed, check_rollout
 from hideseek.training.intrinsic import Novelty
 from hideseek.training.model import Model
-from hideseek.training.ppo import Ppo
+from hideseek.training.ppo import HEALTH, Ppo
 from hideseek.training.rollout import Collector
 
 # Independent random streams, all derived from the run's seed.
@@ -59,6 +59,8 @@ class Learner:
         self.env_name, self.counters = plugins.absolute(env_name), Counters()
         config = _portable(env_name, config)
         sample = registry.batch_env(env_name, 1, device, **config.options)
+        if taken := set(sample.spec.stats) & {*vars(self.counters), *HEALTH}:
+            raise InputError(f"The statistic {min(taken)!r} has a metric's name; rename it.")
         self.config = config = config.resolved(sample.spec, device.type == "cuda")
         worlds, steps, chunk_steps = config.worlds, config.ppo.rollout_steps, config.ppo.chunk_steps
         assert worlds and steps and chunk_steps  # noqa: PT018
@@ -93,12 +95,12 @@ class Learner:
         self.env.warm_up()
         if not self.compute.compiled:
             return None
-        from torch._dynamo.exc import BackendCompilerFailed
+        from torch._dynamo.exc import TorchDynamoException
 
         try:
             self.collector.warm_up()
             self.ppo.warm_up(self.collector.rollout)
-        except BackendCompilerFailed as error:
+        except TorchDynamoException as error:
             self.compute.compiled = False
             self.model.zero_grad()
             return str(error).strip().splitlines()[0]

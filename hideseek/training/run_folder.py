@@ -89,8 +89,10 @@ class RunFolder:
         path = runs.path_of(self.path, runs.FAULTS, count)
         path.parent.mkdir(exist_ok=True)
         with replacing(path) as partial:
-            arrays = {name: tensor.cpu().numpy() for name, tensor in evidence.items()}
-            np.savez_compressed(partial, allow_pickle=False, **arrays)
+            arrays: dict[str, Any] = {
+                name: tensor.cpu().numpy() for name, tensor in evidence.items()
+            }
+            np.savez_compressed(partial, **arrays)
         runs.path_of(self.path, runs.FAULTS, count - KEPT_FAULTS).unlink(missing_ok=True)
         return path
 

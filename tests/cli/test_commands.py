@@ -54,6 +54,23 @@ def test_eval_prints_one_json_object(run, capsys):
     assert result["stats"].keys() == result["standard_errors"]["stats"].keys()
 
 
+def test_what_a_plug_in_prints_stays_out_of_the_json(capsys):
+    command(
+        "eval", "random", "--env=outsiders:Flawed", "--option=flaw=chatty", "--episodes=1", "--json"
+    )
+    output = capsys.readouterr()
+    assert json.loads(output.out)["stats"] == {"episode_steps": 10}
+    assert "stepping" in output.err
+
+
+def test_check_fails_with_advice_or_passes_with_a_speed(capsys):
+    with pytest.raises(SystemExit, match="failed the check of its finiteness"):
+        command("check", "outsiders:Flawed", "--option=flaw=nan")
+    assert "division by zero" in capsys.readouterr().out
+    command("check", "toy", "--option=ragged=true", "--option=masked=true")
+    assert "world-steps/s" in capsys.readouterr().out
+
+
 @pytest.mark.parametrize("what", ["sim", "train"])
 def test_bench_prints_one_json_object(what, capsys):
     command("bench", what, "quadrant", "--worlds=8", "--seconds=0", "--no-compile", "--json")
