@@ -44,22 +44,31 @@ def play(env: BatchEnv, players: Sequence[Player], seed: int) -> Iterator[tuple[
     return steps()
 
 
-def first_episodes(env: BatchEnv, players: Sequence[Player], seed: int) -> dict[str, Tensor]:
-    """Return each `Tally` name's [world] results, from one episode of every world.
+def first_endings(
+    env: BatchEnv, players: Sequence[Player], seed: int
+) -> Iterator[tuple[Step, Tensor, Tensor]]:
+    """Like `play` until every world has ended once, adding [world] which just did so.
 
-    Counting episodes as they finish would favour short ones.
+    Taking episodes as they finish, from whichever world, would favour short ones.
     """
-    tally = Tally(env)
-    results = torch.zeros(env.worlds, len(tally.names), device=env.device)
     playing = torch.ones(env.worlds, dtype=torch.bool, device=env.device)
     limit = env.spec.episode_steps or LONGEST_EPISODE
     for step, present in itertools.islice(play(env, players, seed), limit):
-        tally.add(step.reward, present)
-        results += tally.close(step).where(playing[:, None], 0)
+        yield step, present, playing & step.ended
         playing &= ~step.ended
         if not playing.any():
-            return dict(zip(tally.names, results.cpu().T, strict=True))
+            return
     raise InputError(f"An episode did not end in {limit:,} steps; give it a time limit.")
+
+
+def first_episodes(env: BatchEnv, players: Sequence[Player], seed: int) -> dict[str, Tensor]:
+    """Return each `Tally` name's [world] results, from the first episode of every world."""
+    tally = Tally(env)
+    results = torch.zeros(env.worlds, len(tally.names), device=env.device)
+    for step, present, first in first_endings(env, players, seed):
+        tally.add(step.reward, present)
+        results += tally.close(step).where(first[:, None], 0)
+    return dict(zip(tally.names, results.cpu().T, strict=True))
 
 
 def record(env: BatchEnv, players: Sequence[Player], seed: int, title: str) -> Replay:

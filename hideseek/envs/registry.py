@@ -113,6 +113,8 @@ def batch_env(
         options: the environment's own. A physical scenario also takes `physics`, "batched" or
             "pymunk". A PettingZoo or Gymnasium one also takes `processes` to step it in.
     """
+    from hideseek.envs.arena import Scenario
+    from hideseek.envs.arena.env import ArenaEnv
     from hideseek.envs.contract import BatchEnv
     from hideseek.envs.hardware import choose_device
 
@@ -133,9 +135,7 @@ def batch_env(
     if isinstance(made, BatchEnv):
         only(None)
         return made
-    if type(made).__module__.startswith("hideseek.envs.arena"):
-        from hideseek.envs.arena.env import ArenaEnv
-
+    if isinstance(made, Scenario):
         return ArenaEnv(made, worlds, device, **only("physics"))
     from hideseek.envs.foreign.env import ForeignEnv, Recipe
 

@@ -17,7 +17,8 @@ from hideseek.errors import HideSeekError, InputError
 from hideseek.settings import parse
 from hideseek.training.compute import Compute, keep_freed_memory
 from hideseek.training.config import TrainConfig
-from hideseek.training.health import BrokenRollout, bytes_needed, check_rollout
+from hideseek.training.faults import BrokenRollout, check_rollout
+from hideseek.training.footprint import bytes_needed
 from hideseek.training.intrinsic import Novelty
 from hideseek.training.model import Model
 from hideseek.training.ppo import HEALTH, Ppo

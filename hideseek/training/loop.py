@@ -13,7 +13,7 @@ from hideseek.agents.match import record
 from hideseek.agents.players import TrainedPlayer
 from hideseek.envs import registry
 from hideseek.errors import HideSeekError, InputError
-from hideseek.training.health import BrokenRollout
+from hideseek.training.faults import BrokenRollout
 from hideseek.training.learner import REPLAYS, Counters, Learner
 from hideseek.training.progress import Progress
 from hideseek.training.run_folder import RunFolder

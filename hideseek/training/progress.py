@@ -35,7 +35,8 @@ class Progress:
         if self._console.is_interactive:
             width = max(map(len, names))
             cells = [Text(f"{name:<{width}} {value:7.2f}  ") for name, value in values.items()]
-            self._live.update(Group(ProgressBar(1, done, width=60), Text(summary), Columns(cells)))
+            bar = Columns([ProgressBar(1, done, width=60)])  # Alone, a bar does not end its line.
+            self._live.update(Group(bar, Text(summary), Columns(cells)))
             self._live.start()
             self._live.refresh()
         elif metrics["seconds"] >= self._next_line or done >= 1:

@@ -9,6 +9,7 @@ import time
 import numpy as np
 import pytest
 import torch
+import toys
 from hypothesis import given
 from hypothesis import strategies as st
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -19,6 +20,7 @@ from hideseek import runs
 from hideseek.agents.checkpoint import Checkpoint
 from hideseek.errors import HideSeekError, InputError
 from hideseek.files import replacing
+from hideseek.training.faults import BrokenRollout
 from hideseek.training.run_folder import sole_writer, thinned
 
 TRAIN = [sys.executable, "-m", "hideseek", "train"]
@@ -143,10 +145,6 @@ def test_bad_rollouts_that_repeat_stop_the_run(tmp_path):
 
 
 def test_a_blow_up_in_the_engine_is_caught():
-    import toys
-
-    from hideseek.training.health import BrokenRollout
-
     learner = toys.learner("quadrant", worlds=8)
     learner.env.world(5).bodies[4].vx = np.nan
     with pytest.raises(BrokenRollout, match="not finite"):

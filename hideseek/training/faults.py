@@ -1,16 +1,11 @@
-"""Checks that keep a run from failing late or in silence."""
+"""Finding non-finite numbers in a rollout before anything learns from it."""
 
-import torch
 from torch import Tensor
 
-from hideseek.envs.contract import BatchEnv, Tensors, blank_view
+from hideseek.envs.contract import Tensors
 from hideseek.envs.spec import mask_name
 from hideseek.errors import HideSeekError
-from hideseek.training.compute import Compute
-from hideseek.training.config import TrainConfig
-from hideseek.training.model import Model
-from hideseek.training.ppo import gather, loss
-from hideseek.training.rollout import Rollout, new_rollout
+from hideseek.training.rollout import Rollout
 
 
 class BrokenRollout(HideSeekError):
@@ -48,30 +43,3 @@ def check_rollout(rollout: Rollout, results: Tensor) -> None:
             )
     if not results.isfinite().all():
         raise BrokenRollout("An episode's statistics are not finite", {})
-
-
-def bytes_needed(sample: BatchEnv, model: Model, config: TrainConfig, compute: Compute) -> int:
-    """Estimate the memory for rollouts and minibatches, by measuring a few steps of one world."""
-    ppo, spec, worlds = config.ppo, sample.spec, config.worlds
-    assert worlds and ppo.rollout_steps and ppo.minibatches  # noqa: PT018
-    memory = model.lineup()[0][0].new_memory(1, spec.agents)
-    view = blank_view(spec, sample.device)
-
-    def measure(steps: int) -> tuple[int, int]:
-        rollout = new_rollout(view, memory, spec.actions.width, steps, steps)
-        batch = gather(rollout, rollout.reward, rollout.reward, memory.new_zeros(1).long())
-        kept = {}
-
-        def note(tensor: Tensor) -> Tensor:
-            kept[tensor.untyped_storage().data_ptr()] = tensor
-            return tensor
-
-        with torch.autograd.graph.saved_tensors_hooks(note, lambda tensor: tensor):
-            compute.wrap(loss, compiled=False)(model, batch, ppo)
-        saved = sum(tensor.untyped_storage().nbytes() for tensor in kept.values())
-        return sum(tensor.nbytes for tensor in rollout.tensors()), saved
-
-    # The difference leaves out the weights, which do not grow with the batch.
-    stored, saved = (longer - short for short, longer in zip(measure(2), measure(3), strict=True))
-    # Gradients and temporaries take about half as much again as what backward keeps.
-    return int(worlds * ppo.rollout_steps * (stored + 1.5 * saved / ppo.minibatches))
