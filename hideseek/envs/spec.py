@@ -96,6 +96,8 @@ class Spec:
     """Episodes may be cut off, so that the value of their final view matters."""
     slow: bool = False
     """A step costs far more than the networks do, so training should reuse its samples."""
+    board_game: bool = False
+    """Rivals take turns. Left alone, their self-play narrows to a few lines of play."""
 
     def __post_init__(self) -> None:
         if not self.teams or min(self.teams.values()) < 1:

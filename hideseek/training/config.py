@@ -32,7 +32,8 @@ class PpoConfig:
     """By default 0.8 for episodes of up to 80 steps, rising with longer ones, or 0.9 if episodes
     have no known limit."""
     clip: float = 0.2
-    entropy_weight: float = 0.01
+    entropy_weight: float | None = None
+    """By default 0.01, or 0.1 in a board game."""
     learning_rate: float = 1e-3
     """Adam's rate."""
     muon_rate: float = 2e-3
@@ -129,6 +130,7 @@ class TrainConfig(Machine):
             "chunk_steps": chunk,
             "minibatches": minibatches,
             "epochs": 4 if spec.slow else 1,
+            "entropy_weight": 0.1 if spec.board_game else 0.01,
             "gamma": round(1 - 0.02 / stretch, 5),
             "gae_lambda": round(1 - 0.2 / stretch, 5) if length else 0.9,
         }

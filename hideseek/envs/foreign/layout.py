@@ -16,6 +16,10 @@ Arrays = dict[str, np.ndarray]
 STATE = "state."
 
 
+def _is_board_game(driver: ParallelDriver) -> bool:
+    return driver.takes_turns and not driver.env.metadata.get("is_parallelizable")
+
+
 def _teams(driver: ParallelDriver) -> dict[str, list[Any]]:
     """Take `metadata["teams"]`, or else group agents by their names without the number."""
     if declared := driver.env.metadata.get("teams"):
@@ -26,8 +30,7 @@ def _teams(driver: ParallelDriver) -> dict[str, list[Any]]:
     teams = {}
     for agent in driver.agents:
         teams.setdefault(re.sub(r"[_ -]?\d+$", "", str(agent)) or "agent", []).append(agent)
-    board_game = driver.takes_turns and not driver.env.metadata.get("is_parallelizable")
-    if len(teams) == 1 and (board_game or len(driver.agents) == 2):  # Likely to be rivals.
+    if len(teams) == 1 and (_is_board_game(driver) or len(driver.agents) == 2):  # Likely rivals.
         return {str(agent): [agent] for agent in driver.agents}
     return teams
 
@@ -87,6 +90,7 @@ class Layout:
             stats=("episode_steps", *wins),
             truncates=True,
             slow=True,
+            board_game=_is_board_game(driver),
         )
 
     @staticmethod
