@@ -1,8 +1,9 @@
 """World-steps a second of every game on one core: as a batch, and as one PettingZoo world.
 
-python benchmarks/simulation.py
+python benchmarks/simulation.py [GAME ...]
 """
 
+import sys
 import time
 
 import numpy as np
@@ -34,7 +35,7 @@ def pettingzoo_rate(name):
 def main():
     print("| Game | 1,024 worlds | 10,240 worlds | PettingZoo | pymunk, 32 worlds |")
     print("|---|--:|--:|--:|--:|")
-    for name in BUILT_IN:
+    for name in sys.argv[1:] or BUILT_IN:
         rates = [batch_rate(name, 1024), batch_rate(name, 10_240), pettingzoo_rate(name)]
         rates.append(batch_rate(name, 32, physics="pymunk"))
         print(f"| `{name}` |", *(f"{float(f'{rate:.2g}'):,.0f} |" for rate in rates), flush=True)
