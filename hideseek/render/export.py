@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import imageio_ffmpeg
 import pygame
@@ -15,6 +16,7 @@ from hideseek.replay import Replay
 SPEED = 0.75
 """Videos run a little slower than life, since agents cross the arena in under a second."""
 _PALETTE = "split[a][b];[a]palettegen[p];[b][p]paletteuse=dither=none:diff_mode=rectangle"
+_COMMON: dict[str, Any] = {"quality": None, "macro_block_size": 1, "ffmpeg_log_level": "error"}
 _VIDEOS = {
     ".mp4": (30, {"codec": "libx264", "output_params": ["-crf", "20", "-preset", "veryfast"]}),
     ".gif": (20, {"codec": "gif", "pix_fmt_out": "pal8", "output_params": ["-lavfi", _PALETTE]}),
@@ -44,7 +46,7 @@ def export(replay: Replay, path: Path, width: int = 640, step: int | None = None
         rate, options = _VIDEOS[path.suffix.lower()]
         steps_a_frame = SPEED / (rate * min(replay.setting.step_seconds, 1))
         writer = imageio_ffmpeg.write_frames(
-            str(partial), projector.size, fps=rate, quality=None, macro_block_size=1, **options
+            str(partial), projector.size, fps=rate, **_COMMON, **options
         )
         with closing(writer):
             writer.send(None)
