@@ -36,8 +36,8 @@ def _mean(values: Tensor, counts: Tensor) -> Tensor:
     return values.where(counts, 0).sum() / counts.sum().clamp(min=1)
 
 
-def loss(model: Model, batch: Minibatch, config: PpoConfig) -> tuple[Tensor, Tensor]:
-    """Return the loss, and the first five of HEALTH."""
+def loss(model: Model, batch: Minibatch, config: Any) -> tuple[Tensor, Tensor]:
+    """Return the loss, and the first five of HEALTH. `config` is a resolved PpoConfig."""
     parts = []
     for policy, slots in model.lineup():
         view = batch.view.of_agents(slots)

@@ -1,0 +1,20 @@
+"""A tiny run from each released format version must keep opening. Never regenerate one."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import hideseek
+from hideseek import runs
+from hideseek.replay import Replay
+
+
+@pytest.mark.parametrize(
+    "stored", sorted(Path(__file__).parent.glob("version-*")), ids=lambda path: path.name
+)
+def test_a_stored_run_plays_replays_and_resumes(stored, tmp_path):
+    run = shutil.copytree(stored, tmp_path / "run")
+    assert len(Replay.load(runs.numbered(run, runs.REPLAYS)[1]).scenes) == 11
+    assert 0 < hideseek.evaluate(run, episodes=50)["stats"]["hidden_share"] < 1
+    assert hideseek.resume(run, minutes=0, quiet=True).metrics["episodes"] == 4
