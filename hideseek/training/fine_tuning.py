@@ -23,7 +23,7 @@ def adopt(model: Model, checkpoint: Checkpoint) -> None:
     """Copy the weights and normalisers that the two games share into a new model."""
     header = checkpoint.header
     old = Model(header.spec, header.network, header.per_team)
-    old.load_state_dict({name: checkpoint.tensors[name] for name in old.state_dict()})
+    old.load(checkpoint.tensors)
     sources = [old.policies[index % len(old.policies)] for index in range(len(model.policies))]
     for new, source in zip([*model.policies, model.critic], [*sources, old.critic], strict=True):
         ours, theirs = _transferable(new), _transferable(source)

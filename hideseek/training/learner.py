@@ -179,7 +179,7 @@ class Learner:
             raise InputError(f"The spec of {self.env_name} has changed since this run was saved.")
         tensors = checkpoint.tensors
         self.counters = parse(Counters, checkpoint.header.training["counters"], "counter")
-        self.model.load_state_dict({name: tensors[name] for name in self.model.state_dict()})
+        self.model.load(tensors)
         self.ppo.optimizers.set_state(section(tensors, "optimizers"))
         self.collector.set_state(section(tensors, "collector"))
         if self.novelty:

@@ -5,6 +5,7 @@ from torch import nn
 from hideseek.agents.config import NetworkConfig
 from hideseek.agents.critic import Critic
 from hideseek.agents.policy import Policy
+from hideseek.envs.contract import Tensors
 from hideseek.envs.spec import Spec
 
 
@@ -14,6 +15,10 @@ class Model(nn.Module):
         self.slots = list(spec.team_slots.values()) if per_team else [slice(0, spec.agents)]
         self.policies = nn.ModuleList(Policy(spec, config) for _ in self.slots)
         self.critic = Critic(spec, config)
+
+    def load(self, tensors: Tensors) -> None:
+        """Take this model's weights and normalisers from among a checkpoint's tensors."""
+        self.load_state_dict({name: tensors[name] for name in self.state_dict()})
 
     def lineup(self) -> list[tuple[Policy, slice]]:
         """Return each policy with the agent slots that it plays."""

@@ -33,17 +33,22 @@ def static_food(steps: int = 240, area_side: float = 1 / 4) -> Scenario:
 
 def dynamic_food(steps: int = 240, area_side: float = 1 / 5) -> Scenario:
     """Three hiders, eight long boxes, no walls, and one pellet that moves when it is eaten."""
-    game = full.full(
+    game = long_box_game(8, walled=False, steps=steps)
+    return _with_food(game, area_side, pellets=1, bites=1, refill_steps=0, wanders=True)
+
+
+def long_box_game(boxes: int, walled: bool, steps: int) -> Scenario:
+    """Return the full game at 3 v 2, with only long boxes: no ramps and no inner walls."""
+    return full.full(
         hiders=3,
-        min_boxes=8,
-        max_boxes=8,
-        min_long_boxes=8,
+        min_boxes=boxes,
+        max_boxes=boxes,
+        min_long_boxes=boxes,
         ramps=0,
         max_rooms=1,
-        outer_wall_chance=0,
+        outer_wall_chance=float(walled),
         steps=steps,
     )
-    return _with_food(game, area_side, pellets=1, bites=1, refill_steps=0, wanders=True)
 
 
 def _with_food(game: Scenario, area_side: float, pellets: int, **rules: int) -> Scenario:

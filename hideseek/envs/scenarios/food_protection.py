@@ -14,7 +14,7 @@ from hideseek.envs.arena import (
     move_to,
 )
 from hideseek.envs.scenarios import full, hide_and_seek
-from hideseek.envs.scenarios.food import ARENA_SIDE, PELLET_SIZE, can_eat, central
+from hideseek.envs.scenarios.food import ARENA_SIDE, PELLET_SIZE, can_eat, central, long_box_game
 from hideseek.envs.scenarios.hide_and_seek import HIDERS, SEEKERS
 
 PELLET_REWARD = 3.0
@@ -24,16 +24,7 @@ NEAR_WALL = 0.5
 
 def food_protection(pellets: int = 50, steps: int = 200) -> Scenario:
     """Three hiders with seven long boxes keep two seekers from eating fifty pellets."""
-    game = full.full(
-        hiders=3,
-        min_boxes=7,
-        max_boxes=7,
-        min_long_boxes=7,
-        ramps=0,
-        max_rooms=1,
-        outer_wall_chance=1,
-        steps=steps,
-    )
+    game = long_box_game(7, walled=True, steps=steps)
     food = {"pellets": pellets, "area_side": 2 / 3, "hiders_freeze": int(0.7 * steps)}
     return replace(
         game,
