@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from hideseek.envs.registry import batch_env, gym_env, parallel_env, register
     from hideseek.errors import HideSeekError
     from hideseek.training.api import resume, train
+    from hideseek.training.cluster.session import private_ray
     from hideseek.training.evaluation import evaluate
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "gym_env",
     "load_policy",
     "parallel_env",
+    "private_ray",
     "register",
     "resume",
     "train",
@@ -32,6 +34,7 @@ _HOMES = {
     "gym_env": "envs.registry",
     "load_policy": "agents.players",
     "parallel_env": "envs.registry",
+    "private_ray": "training.cluster.session",
     "register": "envs.registry",
     "resume": "training.api",
     "train": "training.api",
