@@ -1,4 +1,4 @@
-"""Writing a file so that a reader sees all of it or none."""
+"""Writing a file so that a reader sees all of it or none, and where this user's own go."""
 
 import os
 from collections.abc import Iterator
@@ -18,3 +18,7 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "hideseek"

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from hideseek.errors import HideSeekError, InputError
+from hideseek.files import cache_folder
 
 _PACKAGE = str(Path(__file__).parent)
 _LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
@@ -87,9 +88,8 @@ def blaming(what: str) -> Iterator[None]:
 
 
 def _trust_file(code: Any) -> Path:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     digest = hashlib.sha256(json.dumps(code, sort_keys=True).encode()).hexdigest()
-    return cache / "hideseek" / "trusted" / digest
+    return cache_folder() / "trusted" / digest
 
 
 def remember(code: Any) -> None:

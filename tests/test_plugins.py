@@ -12,10 +12,13 @@ from hideseek.envs import registry
 from hideseek.errors import InputError
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
+WITH_COMMANDS = [
+    path for path in sorted(EXAMPLES.glob("*.py")) if "\nhideseek " in path.read_text()
+]
 HILL = (EXAMPLES / "king_of_the_hill.py").read_text()
 
 
-@pytest.mark.parametrize("example", sorted(EXAMPLES.glob("*.py")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("example", WITH_COMMANDS, ids=lambda path: path.stem)
 def test_the_commands_in_each_example_work(example, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "examples").symlink_to(EXAMPLES)

@@ -1,7 +1,10 @@
 """A tiny batch environment that uses the whole contract, with answers a reader can work out."""
 
+import json
+
 import torch
 
+from hideseek import runs
 from hideseek.envs.contract import BatchEnv, Step, View
 from hideseek.envs.spec import Actions, Image, Spec, Vector
 from hideseek.training.config import build_config
@@ -15,6 +18,12 @@ def learner(env="toy", preset="default", **settings):
     if env == "toy":
         base["network"] = {"hidden_size": 32, "own_size": 32, "critic_hidden_size": 32}
     return Learner(env, build_config(preset, settings=base | settings))
+
+
+def metrics(folder):
+    """Return the whole lines of a run's log, which may still be growing."""
+    path = folder / runs.METRICS
+    return [json.loads(line) for line in path.read_text().split("\n")[:-1]] if path.exists() else []
 
 
 class Toy(BatchEnv):

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from hideseek.agents.config import NetworkConfig
 from hideseek.agents.encoder import Encoder, observation_encoder
 from hideseek.agents.layers import Dense
-from hideseek.agents.normalizer import Moments, Normalizer
+from hideseek.agents.normalizer import AddUp, Moments, Normalizer, alone
 from hideseek.envs.contract import Tensors, View
 from hideseek.envs.spec import Entities, Spec, mask_name
 
@@ -65,7 +65,7 @@ class Critic(nn.Module):
         """Return [..., agent] values, in units of reward."""
         return self(view) * self.returns.deviation + self.returns.mean
 
-    def update_normalizers(self, view: View) -> None:
-        self.normalizer.update(view.state)
+    def update_normalizers(self, view: View, add_up: AddUp = alone) -> None:
+        self.normalizer.update(view.state, None, add_up)
         if self.observer is not None:
-            self.observation_normalizer.update(view.observations, view.present)
+            self.observation_normalizer.update(view.observations, view.present, add_up)

@@ -1,5 +1,7 @@
 """Running means and variances. They change only when `update` is called."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 
@@ -9,6 +11,23 @@ from hideseek.envs.spec import Entities, Fields, Image, mask_name
 HORIZON = 200
 """Moments average equally over this many updates, and then forget exponentially."""
 CLIP = 5.0
+
+AddUp = Callable[[Tensor], Tensor]
+"""Sums a tensor over all the workers of a run."""
+
+
+def alone(tensor: Tensor) -> Tensor:
+    return tensor
+
+
+def measure(rows: Tensor, add_up: AddUp = alone) -> tuple[Tensor, Tensor, Tensor]:
+    """Return the count, mean and variance of all workers' [row, size] batches together."""
+    wide = rows.double()
+    sums = [wide.new_full((1,), len(rows)), wide.sum(0), wide.square().sum(0)]
+    count, total, squares = add_up(torch.cat(sums)).split([1, *2 * rows.shape[1:]])
+    mean = total / count.clamp(min=1)
+    variance = (squares / count.clamp(min=1) - mean.square()).clamp(min=0)
+    return count, mean.float(), variance.float()
 
 
 class Moments(nn.Module):
@@ -26,14 +45,14 @@ class Moments(nn.Module):
     def deviation(self) -> Tensor:
         return (self.variance + 1e-4).sqrt()
 
-    def update(self, rows: Tensor) -> None:
+    def update(self, rows: Tensor, add_up: AddUp = alone) -> None:
         """Take in a [row, size] batch."""
-        if not len(rows):
+        count, mean, variance = measure(rows, add_up)
+        if not count:
             return
         self.updates += 1
         weight = 1 / self.updates.clamp(max=HORIZON)
-        mean = rows.mean(0)
-        variance, shift = (rows - mean).square().mean(0), mean - self.mean
+        shift = mean - self.mean
         self.variance.lerp_(variance, weight).add_(weight * (1 - weight) * shift.square())
         self.mean.lerp_(mean, weight)
 
@@ -76,13 +95,13 @@ class Normalizer(nn.Module):
             scaled[name] = value if mask is None else value.where(mask[..., None], 0)
         return scaled
 
-    def update(self, inputs: Tensors, counts: Tensor | None = None) -> None:
+    def update(self, inputs: Tensors, counts: Tensor | None = None, add_up: AddUp = alone) -> None:
         """Take in the rows where `counts`, shaped like the leading axes, is true."""
         for name, field in self.fields.items():
             if name in inputs and not isinstance(field, Image):
                 mask = self._mask(name, inputs, counts)
                 rows = inputs[name].flatten(0, -2) if mask is None else inputs[name][mask]
-                self._of(name).update(rows)
+                self._of(name).update(rows, add_up)
 
     def _mask(self, name: str, inputs: Tensors, counts: Tensor | None) -> Tensor | None:
         if not isinstance(self.fields[name], Entities):

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import tyro
 
-from hideseek.cli.parsing import Options, parse_flags, parse_options, report
+from hideseek.cli.parsing import Address, Options, parse_flags, parse_options, report
 from hideseek.settings import require_range
 from hideseek.training.config import build_config
 
@@ -26,6 +26,9 @@ class Bench:
     """The least time to measure for."""
     preset: str = "default"
     """For train."""
+    workers: int = 1
+    """For train."""
+    address: Address = None
     compile: bool = True
     """For train: use torch.compile."""
     json: bool = False
@@ -49,9 +52,10 @@ def run(arguments: Sequence[str]) -> None:
             options,
         )
     else:
-        settings = {key: getattr(flags, key) for key in ("worlds", "threads", "device", "compile")}
+        names = ("workers", "worlds", "threads", "device", "compile")
+        settings = {key: getattr(flags, key) for key in names}
         config = build_config(flags.preset, settings=settings | {"options": options})
-        work = partial(benchmark.training, flags.env, config, flags.seconds)
+        work = partial(benchmark.training, flags.env, config, flags.seconds, flags.address)
     report(work, flags.json, _show)
 
 

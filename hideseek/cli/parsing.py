@@ -19,6 +19,10 @@ Options = Annotated[
         help="One of the environment's options; see `hideseek envs`. May be repeated.",
     ),
 ]
+Address = Annotated[
+    str | None,
+    tyro.conf.arg(metavar="HOST:PORT", help="A Ray cluster to put the workers on, or auto."),
+]
 Trust = Annotated[
     bool,
     tyro.conf.arg(

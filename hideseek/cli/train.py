@@ -6,7 +6,7 @@ from typing import Any
 
 import tyro
 
-from hideseek.cli.parsing import Options, Trust, parse_flags, parse_options
+from hideseek.cli.parsing import Address, Options, Trust, parse_flags, parse_options
 from hideseek.errors import InputError
 from hideseek.training.config import TrainConfig
 
@@ -29,6 +29,7 @@ class Train(TrainConfig):
     """default, or paper: the networks and PPO settings of Baker et al."""
     config: Path | None = None
     """A TOML file of settings."""
+    address: Address = None
     trust: Trust = False
     option: Options = field(default_factory=list)
     options: tyro.conf.Suppress[dict[str, Any]] = field(default_factory=dict)
@@ -51,7 +52,7 @@ def run(arguments: Sequence[str]) -> None:
     settings = given_settings(flags, arguments)
     if flags.option:
         settings["options"] = parse_options(flags.option)
-    settings |= {"minutes": flags.minutes, "episodes": flags.episodes, "trust": flags.trust}
+    settings |= {key: getattr(flags, key) for key in ("minutes", "episodes", "address", "trust")}
     if flags.resume:
         if flags.env or flags.out or flags.config or flags.preset != "default":
             raise InputError("--resume keeps a run's own ENV, --out, --preset and --config.")

@@ -78,7 +78,8 @@ def find(name: str) -> Factory:
 
     if name not in gymnasium.registry:
         raise unknown("environment", name, names())
-    return lambda **options: gymnasium.make(name, **options)
+    spec = gymnasium.spec(name)  # Unlike the name, this means the same in another process.
+    return lambda **options: gymnasium.make(spec, **options)
 
 
 def resolve_options(name: str, given: Mapping[str, Any]) -> dict[str, Any]:

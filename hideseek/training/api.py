@@ -11,11 +11,12 @@ from hideseek.agents.checkpoint import Checkpoint
 from hideseek.errors import InputError
 from hideseek.settings import parse
 from hideseek.training.config import Machine, TrainConfig, build_config
-from hideseek.training.fine_tuning import adopt
-from hideseek.training.learner import Learner
+from hideseek.training.fine_tuning import adopted
 from hideseek.training.loop import Budget, Loop
+from hideseek.training.plan import Counters
 from hideseek.training.progress import Progress
 from hideseek.training.run_folder import RunFolder, require_unused, sole_writer
+from hideseek.training.trainer import Trainer, open_trainer
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ def train(
     episodes: int | None = None,
     preset: str = "default",
     config: str | Path | None = None,
+    address: str | None = None,
     trust: bool = False,
     quiet: bool = False,
     **settings: Any,
@@ -43,6 +45,7 @@ def train(
 
     Args:
         config: a TOML file of settings, which override the preset's.
+        address: HOST:PORT of a Ray cluster to put the workers on, or "auto".
         trust: run the plug-in network that an `init` checkpoint names.
         settings: fields of `TrainConfig`, which override both, such as `ppo={"epochs": 2}`.
     """
@@ -53,13 +56,14 @@ def train(
         start = Checkpoint.load(Path(resolved.init))
         start.header.require_trust("encoder", trust)
         resolved = replace(resolved, network=start.header.network)
-    learner = Learner(env, resolved)
-    if resolved.init:
-        adopt(learner.model, start)
-    _warm(learner, progress)
-    with sole_writer(folder):
-        require_unused(folder)  # Another trainer may have taken it while this one compiled.
-        return _run(learner, folder, budget, progress)
+    with open_trainer(env, resolved, address, progress.say) as trainer:
+        _warm(trainer, progress)
+        if resolved.init:
+            trainer.restore(trainer.counters, adopted(trainer.checkpoint(), start))
+        with sole_writer(folder):
+            require_unused(folder)  # Another trainer may have taken it while this one compiled.
+            ending = _run(trainer, folder, budget, progress)
+    return _result(folder, *ending)
 
 
 def resume(
@@ -67,6 +71,7 @@ def resume(
     *,
     minutes: float | None = None,
     episodes: int | None = None,
+    address: str | None = None,
     trust: bool = False,
     quiet: bool = False,
     **machine: Any,
@@ -74,6 +79,7 @@ def resume(
     """Train a run for that much more, from its latest checkpoint.
 
     Args:
+        address: HOST:PORT of a Ray cluster to put the workers on, or "auto".
         trust: run the plug-ins that it names, even if you have not trained with them here.
         machine: fields of `Machine`. Every other setting stays as the run began.
     """
@@ -90,36 +96,46 @@ def resume(
             header.require_trust(part, trust)
         config = parse(TrainConfig, header.training["config"] | machine, "setting")
         # From the header, since that is what was checked for trust.
-        learner = Learner(
-            header.env, replace(config, network=header.network, options=header.options)
-        )
-        learner.restore(checkpoint)
-        return _run(_warm(learner, progress), folder, budget, progress)
+        config = replace(config, network=header.network, options=header.options)
+        with open_trainer(header.env, config, address, progress.say) as trainer:
+            if header.spec != trainer.plan.spec:
+                raise InputError(f"The spec of {header.env} has changed since this run was saved.")
+            counters = parse(Counters, header.training["counters"], "counter")
+            _warm(trainer, progress)
+            trainer.restore(counters, checkpoint.tensors)
+            ending = _run(trainer, folder, budget, progress)
+    return _result(folder, *ending)
 
 
-def _warm(learner: Learner, progress: Progress) -> Learner:
+def _warm(trainer: Trainer, progress: Progress) -> None:
     progress.say("Compiling. The first run on a machine takes about a minute.")
-    if reason := learner.warm_up():
+    if reason := trainer.warm_up():
         progress.say(f"Training without torch.compile, which is slower, because: {reason}")
-    return learner
 
 
-def _run(learner: Learner, path: Path, budget: Budget, progress: Progress) -> Result:
-    counters, machine = learner.counters, learner.describe()
-    for code in learner.header().plugins().values():
+def _run(
+    trainer: Trainer, path: Path, budget: Budget, progress: Progress
+) -> tuple[dict[str, Any], int | None]:
+    plan, counters, machine = trainer.plan, trainer.counters, trainer.describe()
+    for code in plan.header(counters).plugins().values():
         plugins.remember(code)
+    workers = f"{plan.config.workers:,} workers of " if plan.config.workers > 1 else ""
     progress.say(
-        f"Training {learner.env_name} in {path}: {learner.env.worlds:,} worlds, "
+        f"Training {plan.env_name} in {path}: {workers}{plan.config.worlds:,} worlds, "
         f"{machine['parameters']:,} parameters, {machine['precision']} on {machine['device']}."
     )
     with (
         closing(RunFolder(path, counters.updates, counters.world_steps)) as folder,
         closing(progress),
-        closing(learner.env),
     ):
-        folder.write_config({"env": learner.env_name, **asdict(learner.config), "machine": machine})
-        metrics, stopped_by = Loop(learner, folder, progress).run(budget)
-    progress.say(f"Saved {path} after {counters.episodes:,} episodes.")
+        folder.write_config({"env": plan.env_name, **asdict(plan.config), "machine": machine})
+        ending = Loop(trainer, folder, progress).run(budget)
+    progress.say(f"Saved {path} after {trainer.counters.episodes:,} episodes.")
+    return ending
+
+
+def _result(folder: Path, metrics: dict[str, Any], stopped_by: int | None) -> Result:
+    """Let a signal that was held back act, now that all is saved and every worker has ended."""
     if stopped_by:
         signal.raise_signal(stopped_by)
-    return Result(path, metrics)
+    return Result(folder, metrics)

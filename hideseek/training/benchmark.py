@@ -13,7 +13,7 @@ from hideseek.envs import registry
 from hideseek.envs.contract import random_actions
 from hideseek.envs.hardware import choose_device, use_threads
 from hideseek.training.config import TrainConfig
-from hideseek.training.learner import Learner
+from hideseek.training.trainer import open_trainer
 
 ACTION_TABLE_STEPS = 61
 """Random actions are drawn beforehand. A prime, so that episodes do not repeat them in phase."""
@@ -69,15 +69,17 @@ def simulation(
         return setup | _rate(work, seconds, device)
 
 
-def training(name: str, config: TrainConfig, seconds: float) -> dict[str, Any]:
+def training(
+    name: str, config: TrainConfig, seconds: float, address: str | None = None
+) -> dict[str, Any]:
     """Time whole updates: playing, advantages and gradient steps."""
-    learner = Learner(name, config)
-    learner.warm_up()
+    with open_trainer(name, config, address, print) as trainer:
+        trainer.warm_up()
 
-    def work() -> int:
-        before = learner.counters.world_steps
-        return learner.update()["world_steps"] - before
+        def work() -> int:
+            before = trainer.counters.world_steps
+            trainer.update()
+            return trainer.counters.world_steps - before
 
-    setup = {"env": name, "worlds": learner.env.worlds, **learner.describe()}
-    with closing(learner.env):
-        return setup | _rate(work, seconds, learner.env.device)
+        sizes = {"workers": config.workers, "worlds": trainer.plan.config.worlds}
+        return {"env": name, **sizes, **trainer.describe()} | _rate(work, seconds, trainer.device)

@@ -71,12 +71,17 @@ class IntrinsicConfig:
 
 @dataclass(frozen=True, kw_only=True)
 class Machine:
-    """How a run uses this computer. Unlike its other settings, these may change on resuming."""
+    """How a run uses its computers. Unlike its other settings, these may change on resuming."""
 
     device: str = "auto"
     """auto, cpu, cuda or cuda:N."""
+    workers: int = 1
+    """Learners that share their gradients, each with its own worlds. Two or more run on Ray."""
     threads: int | None = None
-    """By default, one for each core that the process may use."""
+    """For each worker. By default the usable cores are shared out; on a cluster, 1."""
+    worlds: int | None = None
+    """Worlds that each worker plays at once. By default 8,192 on a GPU; on a CPU, enough for 20,480
+    steps a rollout, or 4,096 if the environment is slow."""
     compile: bool = True
     """Use torch.compile. Without a C++ compiler, training says so and goes on without it."""
     precision: Literal["auto", "bfloat16", "float32"] = "auto"
@@ -86,9 +91,6 @@ class Machine:
 @dataclass(frozen=True, kw_only=True)
 class TrainConfig(Machine):
     seed: int = 0
-    worlds: int | None = None
-    """Worlds that play at once. By default 8,192 on a GPU; on a CPU, enough for 20,480 steps a
-    rollout, or 4,096 if the environment is slow."""
     policies: Literal["shared", "per_team"] = "shared"
     """One set of weights for everyone, or one for each team."""
     checkpoint_seconds: float = 60.0
@@ -107,6 +109,7 @@ class TrainConfig(Machine):
     def __post_init__(self) -> None:
         require_range(self, 0, 2**62, "seed")
         require_range(self, 1, 2**31 - 1, "worlds")
+        require_range(self, 1, 4096, "workers")
         require_range(self, 0, 1_000_000, "checkpoint_seconds")
         require_range(self, 3, 100_000, "keep_checkpoints")
 

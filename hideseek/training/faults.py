@@ -1,4 +1,4 @@
-"""Finding non-finite numbers in a rollout before anything learns from it."""
+"""What can go wrong in training, and finding non-finite numbers before they are learned from."""
 
 from torch import Tensor
 
@@ -13,6 +13,17 @@ class BrokenRollout(HideSeekError):
         super().__init__(message)
         self.evidence = evidence
         """[time, ...] what the world at fault saw, did and earned, up to the bad step."""
+
+    def __reduce__(self) -> tuple[type, tuple[str, Tensors]]:
+        return BrokenRollout, (str(self), {key: each.cpu() for key, each in self.evidence.items()})
+
+
+class Diverged(HideSeekError):
+    """An update gave a non-finite loss, so the weights are spoiled."""
+
+
+class WorkersFailing(HideSeekError):
+    """Workers keep failing, or cannot be had. The state after the last update is still good."""
 
 
 def check_rollout(rollout: Rollout, results: Tensor) -> None:

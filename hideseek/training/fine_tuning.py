@@ -21,9 +21,7 @@ def _transferable(network: nn.Module) -> Tensors:
 
 def adopt(model: Model, checkpoint: Checkpoint) -> None:
     """Copy the weights and normalisers that the two games share into a new model."""
-    header = checkpoint.header
-    old = Model(header.spec, header.network, header.per_team)
-    old.load(checkpoint.tensors)
+    header, old = checkpoint.header, Model.of(checkpoint)
     sources = [old.policies[index % len(old.policies)] for index in range(len(model.policies))]
     for new, source in zip([*model.policies, model.critic], [*sources, old.critic], strict=True):
         ours, theirs = _transferable(new), _transferable(source)
@@ -35,3 +33,10 @@ def adopt(model: Model, checkpoint: Checkpoint) -> None:
             )
         for key in shared:
             ours[key].copy_(theirs[key])
+
+
+def adopted(fresh: Checkpoint, start: Checkpoint) -> Tensors:
+    """Return the tensors of a new run's checkpoint, after adopting `start`."""
+    model = Model.of(fresh)
+    adopt(model, start)
+    return fresh.tensors | model.state_dict()

@@ -3,7 +3,8 @@
 import torch
 from torch import Tensor
 
-from hideseek.envs.contract import BatchEnv, blank_view
+from hideseek.envs.contract import blank_view
+from hideseek.envs.spec import Spec
 from hideseek.training.compute import Compute
 from hideseek.training.config import TrainConfig
 from hideseek.training.model import Model
@@ -11,12 +12,12 @@ from hideseek.training.ppo import gather, loss
 from hideseek.training.rollout import new_rollout
 
 
-def bytes_needed(sample: BatchEnv, model: Model, config: TrainConfig, compute: Compute) -> int:
+def bytes_needed(spec: Spec, model: Model, config: TrainConfig, compute: Compute) -> int:
     """Estimate the memory for rollouts and minibatches, by measuring a few steps of one world."""
-    ppo, spec, worlds = config.ppo, sample.spec, config.worlds
+    ppo, worlds = config.ppo, config.worlds
     assert worlds and ppo.rollout_steps and ppo.minibatches  # noqa: PT018
     memory = model.lineup()[0][0].new_memory(1, spec.agents)
-    view = blank_view(spec, sample.device)
+    view = blank_view(spec, compute.device)
 
     def measure(steps: int) -> tuple[int, int]:
         rollout = new_rollout(view, memory, spec.actions.width, steps, steps)

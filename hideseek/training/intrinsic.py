@@ -10,12 +10,14 @@ from hideseek.agents.checkpoint import prefixed, section
 from hideseek.agents.config import NetworkConfig
 from hideseek.agents.critic import Critic
 from hideseek.agents.layers import Dense
+from hideseek.agents.normalizer import measure
 from hideseek.envs.contract import Tensors, View
 from hideseek.envs.spec import Entities, Spec, mask_name
 from hideseek.errors import InputError, unknown
 from hideseek.training.compute import Compute
 from hideseek.training.config import TrainConfig
 from hideseek.training.optimizers import Optimizers
+from hideseek.training.peers import ALONE, Peers
 from hideseek.training.rollout import Rollout
 
 BINS, DIGITS = 30, 16
@@ -74,11 +76,12 @@ class _Binned(nn.Module):
             return values[:, None], counts[:, None]
         return values, counts & view.present[..., None]
 
-    def fix_range(self, view: View) -> None:
+    def fix_range(self, view: View, peers: Peers) -> None:
         """Spread the bins over what `view` holds. They never move again: counts would be lost."""
         values, counts = self._values(view)
         if counts.any():
             self.low[:], self.high[:] = values[counts].aminmax(dim=0)
+        peers.follow_first([self.low, self.high])
 
     def forward(self, view: View) -> Tensor:
         """Return a [row, agent or 1] hash."""
@@ -97,14 +100,17 @@ class Counts(nn.Module):
         self.parts = nn.ModuleList(_Binned(spec, each) for each in features or spec.observations)
         self.register_buffer("visits", torch.zeros(TABLE_SIZE, dtype=torch.int64))
 
-    def forward(self, view: View) -> Tensor:
+    def forward(self, view: View, peers: Peers = ALONE) -> Tensor:
         """Count [row, agent] views, and return their rewards."""
         if not self.visits.any():
             for part in self.parts:
-                part.fix_range(view)  # type: ignore[operator]
+                part.fix_range(view, peers)  # type: ignore[operator]
         keys = torch.stack([part(view).expand_as(view.present) for part in self.parts])
         keys = keys.sum(0) % TABLE_SIZE
-        visited = keys[view.present]
+        # A row for each worker, so that adding them up hands everyone's keys to everyone.
+        everyone = keys.new_zeros(peers.size, *keys.shape)
+        everyone[peers.rank] = (keys + 1) * view.present
+        visited = peers.add_up(everyone)[everyone > 0] - 1
         self.visits.index_add_(0, visited, torch.ones_like(visited))
         return COUNT_REWARD / self.visits[keys].clamp(min=1).sqrt()
 
@@ -119,10 +125,10 @@ class Distillation(nn.Module):
             network.head = Dense(config.critic_hidden_size, RND_OUTPUTS, relu=False)
         self.target.requires_grad_(False)
 
-    def forward(self, view: View) -> Tensor:
+    def forward(self, view: View, peers: Peers = ALONE) -> Tensor:
         """Return the [row, agent] errors, which carry the predictor's gradient."""
         for network in (self.target, self.predictor):
-            network.update_normalizers(view.map(lambda rows: rows[:256]))
+            network.update_normalizers(view.map(lambda rows: rows[:256]), peers.add_up)
         error = self.predictor.read_out(view)[0] - self.target.read_out(view)[0]
         return error.square().sum(-1, keepdim=True).expand_as(view.present)
 
@@ -144,23 +150,24 @@ class Novelty(nn.Module):
         learns = config.intrinsic.kind == "rnd"
         self.optimizers = Optimizers(self, adam_only, torch.float32) if learns else None
 
-    def pay(self, rollout: Rollout, generator: torch.Generator) -> float:
+    def pay(self, rollout: Rollout, generator: torch.Generator, peers: Peers = ALONE) -> float:
         """Change `rollout.reward` in place, and return the mean bonus."""
         rows, present = rollout.view.map(lambda t: t.flatten(0, 1)), rollout.view.present
         novelty = torch.empty_like(rollout.reward)
         # In random order, so that early steps do not look newer merely for being counted first.
         order = torch.randperm(len(rows.present), generator=generator, device=present.device)
         for block in order.split(BLOCK_ROWS):
-            measured = self._measure(rows.map(itemgetter(block)))
+            measured = self._measure(rows.map(itemgetter(block)), peers)
             novelty.flatten(0, 1)[block] = measured.detach()
             if self.optimizers:
                 measured.mean().backward()
+                peers.average((peers.gradients(self), 1))
                 self.optimizers.step()
         # An action earns the novelty of where it led, or where that is not stored, of its start.
         bonus = novelty.clone()
         bonus[:-1] = torch.where(rollout.starts[1:], novelty[:-1], novelty[1:])
         rollout.reward.mul_(self._config.game_weight).add_(bonus, alpha=self._config.weight)
-        return float(bonus[present].mean())
+        return float(measure(bonus[present][:, None], peers.add_up)[1])
 
     def get_state(self) -> Tensors:
         moments = self.optimizers.get_state() if self.optimizers else {}
@@ -169,4 +176,5 @@ class Novelty(nn.Module):
     def set_state(self, state: Tensors) -> None:
         self.measure.load_state_dict(section(state, "measure"))
         if self.optimizers:
+            self.zero_grad()
             self.optimizers.set_state(section(state, "optimizers"))

@@ -1,82 +1,54 @@
 """One learner: its worlds, its networks, and everything needed to carry on from a checkpoint."""
 
-import json
 import time
-from contextlib import closing
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import torch
 
 from hideseek import plugins
-from hideseek.agents.checkpoint import Checkpoint, Header, prefixed, section
+from hideseek.agents.checkpoint import Checkpoint, prefixed, section
 from hideseek.envs import registry
+from hideseek.envs.contract import Tensors
 from hideseek.envs.hardware import choose_device, require_memory, use_threads
-from hideseek.errors import HideSeekError, InputError
-from hideseek.settings import parse
 from hideseek.training.compute import Compute, keep_freed_memory
 from hideseek.training.config import TrainConfig
-from hideseek.training.faults import BrokenRollout, check_rollout
+from hideseek.training.faults import BrokenRollout, Diverged, check_rollout
 from hideseek.training.footprint import bytes_needed
 from hideseek.training.intrinsic import Novelty
 from hideseek.training.model import Model
-from hideseek.training.ppo import HEALTH, Ppo
+from hideseek.training.peers import ALONE
+from hideseek.training.plan import UPDATES, WEIGHTS, WORLDS, Counters, Plan
+from hideseek.training.ppo import Ppo
 from hideseek.training.rollout import Collector
 
-# Independent random streams, all derived from the run's seed.
-WEIGHTS, WORLDS, UPDATES, REPLAYS = range(4)
-
-
-@dataclass
-class Counters:
-    updates: int = 0
-    episodes: int = 0
-    world_steps: int = 0
-    seconds: float = 0.0
-    """Spent training, which leaves out starting up and compiling."""
-    discarded_rollouts: int = 0
-    latest: dict[str, float | None] = field(default_factory=dict)
-    """Mean returns and statistics from the last update in which an episode ended."""
-
-
-def _portable(env_name: str, config: TrainConfig) -> TrainConfig:
-    """Return settings that are complete, fit in a file, and mean the same from any folder."""
-    try:
-        options = json.loads(json.dumps(registry.resolve_options(env_name, config.options)))
-    except TypeError as error:
-        raise InputError(
-            f"Options are saved with the run, so they must be plain data: {error}."
-        ) from None
-    encoder = config.network.encoder and plugins.absolute(config.network.encoder)
-    return replace(config, options=options, network=replace(config.network, encoder=encoder))
+EPISODES_IN_PROGRESS = "collector"
 
 
 class Learner:
-    def __init__(self, env_name: str, config: TrainConfig) -> None:
-        device = choose_device(config.device)
+    def __init__(self, env_name: str, config: TrainConfig, sharers: int = 1) -> None:
+        """Args: sharers: how many learners like this one are about to use the same memory."""
+        self.device = device = choose_device(config.device)
         self.threads = use_threads(config.threads)
         keep_freed_memory()
-        self.env_name, self.counters = plugins.absolute(env_name), Counters()
-        config = _portable(env_name, config)
-        sample = registry.batch_env(env_name, 1, device, **config.options)
-        if taken := set(sample.spec.stats) & {*vars(self.counters), *HEALTH}:
-            raise InputError(f"The statistic {min(taken)!r} has a metric's name; rename it.")
-        self.config = config = config.resolved(sample.spec, device.type == "cuda")
+        self.plan = Plan.make(env_name, config, device, device.type == "cuda")
+        self.counters, self.peers = Counters(), ALONE
+        self.config = config = self.plan.config
         worlds, steps, chunk_steps = config.worlds, config.ppo.rollout_steps, config.ppo.chunk_steps
         assert worlds and steps and chunk_steps  # noqa: PT018
 
+        spec = self.plan.spec
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(self.seed(WEIGHTS))
-            per_team = config.policies == "per_team"
-            self.model = Model(sample.spec, config.network, per_team).to(device)
+            self.model = Model(spec, config.network, config.policies == "per_team").to(device)
             self.compute = Compute(config, device)
             curious = config.intrinsic.kind != "none"
-            self.novelty = Novelty(config, sample.spec, self.compute) if curious else None
+            self.novelty = Novelty(config, spec, self.compute) if curious else None
         # This is also the networks' first run, uncompiled, where a user's mistake is readable.
-        with closing(sample), plugins.blaming("The network"):
-            size = bytes_needed(sample, self.model, config, self.compute)
-        require_memory(size, device, f"Training on {worlds:,} worlds")
+        with plugins.blaming("The network"):
+            size = bytes_needed(spec, self.model, config, self.compute)
+        require_memory(sharers * size, device, f"Training on {sharers * worlds:,} worlds")
 
         self.env = registry.batch_env(env_name, worlds, device, **config.options)
         self.collector = Collector(
@@ -86,10 +58,7 @@ class Learner:
         self.ppo = Ppo(self.model, config.ppo, self.compute)
 
     def seed(self, stream: int) -> int:
-        """Return a seed for one stream at this point of the run, so there is no state to save."""
-        key = (stream, self.counters.updates, self.counters.discarded_rollouts)
-        sequence = np.random.SeedSequence(self.config.seed, spawn_key=key)
-        return int(sequence.generate_state(1, np.uint64)[0]) >> 3
+        return self.plan.seed(stream, self.counters, self.peers.rank)
 
     def warm_up(self) -> str | None:
         """Compile everything, changing nothing. If torch cannot, go without it and say why."""
@@ -110,7 +79,7 @@ class Learner:
     def describe(self) -> dict[str, Any]:
         """Return what the settings came to on this machine."""
         return {
-            "device": str(self.env.device),
+            "device": str(self.device),
             "threads": self.threads,
             "precision": "bfloat16" if self.compute.bfloat16 else "float32",
             "compiled": self.compute.compiled,
@@ -118,69 +87,74 @@ class Learner:
         }
 
     def update(self) -> dict[str, Any]:
-        """Collect a rollout and learn from it. Return one line of metrics.
+        """Collect a rollout and learn from it, with any peers. Return one line of metrics.
 
         Raises:
-            BrokenRollout: the environment gave a non-finite number. Nothing was learned, and the
+            BrokenRollout: an environment gave a non-finite number. Nothing was learned, and the
                 worlds have been restarted.
         """
-        counters, collector, started = self.counters, self.collector, time.perf_counter()
-        generator = torch.Generator(self.env.device).manual_seed(self.seed(UPDATES))
-        episodes, results = collector.collect(generator)
-        try:
-            check_rollout(collector.rollout, results)
-        except BrokenRollout:
-            counters.discarded_rollouts += 1
-            collector.restart(self.seed(WORLDS))
-            raise
-        bonus = {"bonus": self.novelty.pay(collector.rollout, generator)} if self.novelty else {}
-        health = self.ppo.update(collector.rollout, generator) | bonus
+        counters, peers, started = self.counters, self.peers, time.perf_counter()
+        generator = torch.Generator(self.device).manual_seed(self.seed(UPDATES))
+        episodes, results = self._collect(generator)
+        rollout = self.collector.rollout
+        bonus = {"bonus": self.novelty.pay(rollout, generator, peers)} if self.novelty else {}
+        health = self.ppo.update(rollout, generator, peers) | bonus
         if bad := [name for name, value in health.items() if not np.isfinite(value)]:
-            raise HideSeekError(
+            raise Diverged(
                 f"Training diverged: {bad[0]} is not finite in update {counters.updates + 1}; "
                 "the last checkpoint is intact, and a lower learning rate may help."
             )
-        world_steps = collector.rollout.reward.shape[:2].numel()
-        seconds = time.perf_counter() - started
+        if episodes:
+            means = [result / episodes for result in results]
+            counters.latest = dict(zip(self.collector.tally.names, means, strict=True))
         counters.updates += 1
         counters.episodes += episodes
+        world_steps = peers.size * rollout.reward.shape[:2].numel()
         counters.world_steps += world_steps
+        seconds = time.perf_counter() - started
         counters.seconds += seconds
-        if episodes:
-            means = (results / episodes).tolist()
-            counters.latest = dict(zip(collector.tally.names, means, strict=True))
         totals = {name: value for name, value in vars(counters).items() if name != "latest"}
-        rate = {"world_steps_per_second": world_steps / seconds}
+        rate = {"worker_count": peers.size, "world_steps_per_second": world_steps / seconds}
         return totals | rate | counters.latest | health
 
-    def header(self) -> Header:
-        return Header(
-            env=self.env_name,
-            options=self.config.options,
-            spec=self.env.spec,
-            network=self.config.network,
-            per_team=self.config.policies == "per_team",
-            training={"config": asdict(self.config), "counters": asdict(self.counters)},
-        )
+    def _collect(self, generator: torch.Generator) -> tuple[int, list[float]]:
+        """Return how many episodes ended on all workers, and the sums of their results."""
+        episodes, results = self.collector.collect(generator)
+        fault = None
+        try:
+            check_rollout(self.collector.rollout, results)
+        except BrokenRollout as error:
+            fault = error
+        counts = results.new_tensor([fault is not None, episodes])
+        faults, ended, *sums = self.peers.add_up(torch.cat([counts, results])).tolist()
+        if faults:
+            self.counters.discarded_rollouts += 1
+            self.collector.restart(self.seed(WORLDS))
+            raise fault or BrokenRollout("", {})  # The worker at fault has the message.
+        return int(ended), sums
+
+    def shared_state(self) -> Tensors:
+        """Return what all workers hold alike: everything but the episodes in progress."""
+        tensors = self.model.state_dict() | prefixed("optimizers", self.ppo.optimizers.get_state())
+        return tensors | (prefixed("novelty", self.novelty.get_state()) if self.novelty else {})
 
     def checkpoint(self) -> Checkpoint:
-        tensors = (
-            self.model.state_dict()
-            | prefixed("optimizers", self.ppo.optimizers.get_state())
-            | prefixed("collector", self.collector.get_state())
-        )
-        if self.novelty:
-            tensors |= prefixed("novelty", self.novelty.get_state())
-        return Checkpoint(self.header(), tensors)
+        own = prefixed(EPISODES_IN_PROGRESS, self.collector.get_state())
+        return Checkpoint(self.plan.header(self.counters), self.shared_state() | own)
 
-    def restore(self, checkpoint: Checkpoint) -> None:
-        """Carry on exactly where `checkpoint` was taken, episodes in progress included."""
-        if checkpoint.header.spec != self.env.spec:
-            raise InputError(f"The spec of {self.env_name} has changed since this run was saved.")
-        tensors = checkpoint.tensors
-        self.counters = parse(Counters, checkpoint.header.training["counters"], "counter")
+    def restore(self, counters: Counters, tensors: Tensors) -> None:
+        """Carry on from a state: exactly, or on fresh seeds if it lacks this batch's episodes."""
+        self.counters = replace(counters)
         self.model.load(tensors)
+        self.model.zero_grad()
         self.ppo.optimizers.set_state(section(tensors, "optimizers"))
-        self.collector.set_state(section(tensors, "collector"))
         if self.novelty:
             self.novelty.set_state(section(tensors, "novelty"))
+        own = section(tensors, EPISODES_IN_PROGRESS)
+        if len(own.get("memory", ())) == self.env.worlds:
+            self.collector.set_state(own)
+        else:
+            self.collector.restart(self.seed(WORLDS))
+
+    def close(self) -> None:
+        self.env.close()

@@ -13,10 +13,11 @@ from hideseek.agents.match import record
 from hideseek.agents.players import TrainedPlayer
 from hideseek.envs import registry
 from hideseek.errors import HideSeekError, InputError
-from hideseek.training.faults import BrokenRollout
-from hideseek.training.learner import REPLAYS, Counters, Learner
+from hideseek.training.faults import BrokenRollout, WorkersFailing
+from hideseek.training.plan import REPLAYS, Counters
 from hideseek.training.progress import Progress
 from hideseek.training.run_folder import RunFolder
+from hideseek.training.trainer import Trainer
 
 DEFAULT_MINUTES = 30.0
 FAULTS_IN_A_ROW = 3
@@ -67,55 +68,69 @@ def _deferred_signals() -> Iterator[list[int]]:
 
 
 class Loop:
-    def __init__(self, learner: Learner, folder: RunFolder, progress: Progress) -> None:
-        self.learner, self.folder, self.progress = learner, folder, progress
-        self._saved = replace(learner.counters)
+    def __init__(self, trainer: Trainer, folder: RunFolder, progress: Progress) -> None:
+        self.trainer, self.folder, self.progress = trainer, folder, progress
+        self._saved = replace(trainer.counters)
+        self._bad_rollouts = 0
         # Replays come from a world of their own, so that recording leaves training's streams alone.
-        options = learner.config.options
-        self._stage = registry.batch_env(learner.env_name, 1, learner.env.device, **options)
+        plan = trainer.plan
+        self._stage = registry.batch_env(plan.env_name, 1, trainer.device, **plan.config.options)
         self._records = self._stage.prepare_to_record()
 
     def run(self, budget: Budget) -> tuple[dict[str, Any], int | None]:
         """Return the last metrics, and the signal that stopped training early, if any."""
-        learner, counters = self.learner, self.learner.counters
-        start = replace(counters)
+        trainer, interval = self.trainer, self.trainer.plan.config.checkpoint_seconds
+        start, done = replace(trainer.counters), 0.0
+        last: dict[str, Any] = {}
         with _deferred_signals() as signals, closing(self._stage):
-            if not counters.updates:
+            if not start.updates:
                 self._save()
             while True:
-                metrics = self._update()
-                self.folder.log(metrics)
-                done = budget.used(start, counters)
-                left = (counters.seconds - start.seconds) * (1 - done) / done if done else 0
-                self.progress.show(metrics, list(counters.latest), done, left)
+                metrics, counters = self._update(), trainer.counters
+                if metrics:
+                    self.folder.log(last := metrics)
+                    done = budget.used(start, counters)
+                    left = (counters.seconds - start.seconds) * (1 - done) / done if done else 0
+                    self.progress.show(metrics, list(counters.latest), done, left)
                 stop = done == 1 or bool(signals)
-                due = counters.seconds - self._saved.seconds >= learner.config.checkpoint_seconds
-                if stop or due:
+                if stop or (metrics and counters.seconds - self._saved.seconds >= interval):
                     self._save()
                 if stop:
-                    return metrics, signals[0] if signals else None
+                    return last, signals[0] if signals else None
 
-    def _update(self) -> dict[str, Any]:
-        for _ in range(FAULTS_IN_A_ROW):
-            try:
-                return self.learner.update()
-            except BrokenRollout as fault:
-                count = self.learner.counters.discarded_rollouts
-                report = f"{fault}; see {self.folder.save_fault(fault.evidence, count)}"
-                self.progress.say(f"{report}. That rollout is discarded and the worlds restart.")
-        self._save()  # The weights never saw the bad numbers.
-        raise HideSeekError(f"Training stopped after {FAULTS_IN_A_ROW} bad rollouts. {report}.")
+    def _update(self) -> dict[str, Any] | None:
+        """Return an update's metrics, or None after a fault that training can go on from."""
+        try:
+            metrics = self.trainer.update()
+        except WorkersFailing:
+            self._save()
+            raise
+        except BrokenRollout as fault:
+            count = self.trainer.counters.discarded_rollouts
+            report = f"{fault}; see {self.folder.save_fault(fault.evidence, count)}"
+            self.progress.say(f"{report}. That rollout is discarded and the worlds restart.")
+            self._bad_rollouts += 1
+            if self._bad_rollouts < FAULTS_IN_A_ROW:
+                return None
+            self._save()  # The weights never saw the bad numbers.
+            raise HideSeekError(
+                f"Training stopped after {FAULTS_IN_A_ROW} bad rollouts. {report}."
+            ) from None
+        if metrics:
+            self._bad_rollouts = 0
+        return metrics
 
     def _save(self) -> None:
-        learner, counters = self.learner, self.learner.counters
-        checkpoint, keep = learner.checkpoint(), learner.config.keep_checkpoints
+        plan, counters = self.trainer.plan, self.trainer.counters
+        checkpoint, keep = self.trainer.checkpoint(), plan.config.keep_checkpoints
         self.folder.save(checkpoint, counters.updates, keep)
         self._saved = replace(counters)
         if not self._records:
             return
-        title = f"{Path(learner.env_name).name} after {counters.episodes:,} episodes"
+        title = f"{Path(plan.env_name).name} after {counters.episodes:,} episodes"
+        seed = plan.seed(REPLAYS, counters)
         try:
-            replay = record(self._stage, [TrainedPlayer(checkpoint)], learner.seed(REPLAYS), title)
+            replay = record(self._stage, [TrainedPlayer(checkpoint)], seed, title)
         except InputError as error:  # A plug-in that cannot draw here can still be trained.
             self._records = False
             self.progress.say(f"No more replays will be recorded. {error}")

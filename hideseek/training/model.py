@@ -1,7 +1,9 @@
 """The networks of one run, and which agents each policy plays."""
 
+import torch
 from torch import nn
 
+from hideseek.agents.checkpoint import Checkpoint
 from hideseek.agents.config import NetworkConfig
 from hideseek.agents.critic import Critic
 from hideseek.agents.policy import Policy
@@ -15,6 +17,14 @@ class Model(nn.Module):
         self.slots = list(spec.team_slots.values()) if per_team else [slice(0, spec.agents)]
         self.policies = nn.ModuleList(Policy(spec, config) for _ in self.slots)
         self.critic = Critic(spec, config)
+
+    @classmethod
+    def of(cls, checkpoint: Checkpoint) -> "Model":
+        header = checkpoint.header
+        with torch.random.fork_rng(devices=[]):
+            model = cls(header.spec, header.network, header.per_team)
+        model.load(checkpoint.tensors)
+        return model
 
     def load(self, tensors: Tensors) -> None:
         """Take this model's weights and normalisers from among a checkpoint's tensors."""

@@ -5,12 +5,14 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
+from hideseek.agents.normalizer import measure
 from hideseek.envs.contract import View
 from hideseek.training.advantages import advantages
 from hideseek.training.compute import Compute
 from hideseek.training.config import PpoConfig
 from hideseek.training.model import Model
 from hideseek.training.optimizers import Optimizers
+from hideseek.training.peers import ALONE, Peers
 from hideseek.training.rollout import Rollout
 
 HEALTH = ("policy_loss", "value_loss", "entropy", "kl", "clip_share", "gradient_norm")
@@ -93,8 +95,10 @@ class Ppo:
             self._loss(self.model, batch, self.config)[0].backward()
         self.model.zero_grad()
 
-    def update(self, rollout: Rollout, generator: torch.Generator) -> dict[str, float]:
-        """Train on a rollout, and return the means of HEALTH and the explained variance."""
+    def update(
+        self, rollout: Rollout, generator: torch.Generator, peers: Peers = ALONE
+    ) -> dict[str, float]:
+        """Train on all workers' rollouts. Return the means of HEALTH and the explained variance."""
         config, view, scale = self.config, rollout.view, self.model.critic.returns
         advantage = advantages(
             rollout.reward,
@@ -107,26 +111,39 @@ class Ppo:
             gae_lambda=config.gae_lambda,
         )
         returns = (advantage + rollout.value[:-1]).where(view.present, 0)
-        unexplained = advantage[view.present].var() / (returns[view.present].var() + 1e-8)
+        *_, variances = measure(torch.stack([advantage, returns], -1)[view.present], peers.add_up)
+        unexplained = variances[0] / (variances[1] + 1e-8)
         target = (returns - scale.mean) / scale.deviation
         for slots in self.model.slots:
-            part, active = advantage[..., slots], view.active[..., slots]
-            part -= _mean(part, active)
-            part /= _mean(part.square(), active).sqrt() + 1e-8
+            part = advantage[..., slots]
+            _, mean, variance = measure(part[view.active[..., slots]][:, None], peers.add_up)
+            part.sub_(mean).div_(variance.sqrt() + 1e-8)
 
         health, count = [], rollout.memory.shape[:2].numel()
         for _ in range(config.epochs):
             order = torch.randperm(count, generator=generator, device=generator.device)
             for chunks in self._split(order):
-                health.append(self._descend(gather(rollout, advantage, target, chunks)))
+                health.append(self._descend(gather(rollout, advantage, target, chunks), peers))
         # Only now, so that acting and training saw the same statistics.
-        self._update_normalizers(view, returns[view.present], generator)
+        self._update_normalizers(view, returns[view.present], generator, peers)
+        # Unlike processors round differently, and the difference would grow.
+        peers.follow_first(self.model.parameters())
         means = dict(zip(HEALTH, torch.stack(health).mean(0).tolist(), strict=True))
         return means | {"explained_variance": 1 - float(unexplained.nan_to_num(1))}
 
-    def _descend(self, batch: Minibatch) -> Tensor:
+    def _descend(self, batch: Minibatch, peers: Peers) -> Tensor:
         total, health = self._loss(self.model, batch, self.config)
         total.backward()
+        if peers.size > 1:
+            # Each loss is a mean, so a worker counts for as many samples as went into it.
+            policy_loss, value_loss, rest = health.split([1, 1, 3])
+            peers.average(
+                (
+                    [*peers.gradients(self.model.policies), policy_loss, rest],
+                    batch.view.active.sum(),
+                ),
+                ([*peers.gradients(self.model.critic), value_loss], batch.view.present.sum()),
+            )
         norms = [
             torch.nn.utils.clip_grad_norm_(
                 network.parameters(), self.config.max_gradient_norm, foreach=True
@@ -136,12 +153,14 @@ class Ppo:
         self.optimizers.step()
         return torch.cat([health, torch.stack(norms).norm()[None]])
 
-    def _update_normalizers(self, view: View, returns: Tensor, generator: torch.Generator) -> None:
+    def _update_normalizers(
+        self, view: View, returns: Tensor, generator: torch.Generator, peers: Peers
+    ) -> None:
         count = view.present.shape[:2].numel()
-        rows = torch.randint(count, (NORMALIZER_ROWS,), generator=generator, device=returns.device)
+        rows = torch.randperm(count, generator=generator, device=returns.device)[:NORMALIZER_ROWS]
         sample = view.map(lambda tensor: tensor.flatten(0, 1).index_select(0, rows))
         for policy, slots in self.model.lineup():
             own = sample.of_agents(slots)
-            policy.normalizer.update(own.observations, own.present)
-        self.model.critic.update_normalizers(sample)
-        self.model.critic.returns.update(returns[:, None])
+            policy.normalizer.update(own.observations, own.present, peers.add_up)
+        self.model.critic.update_normalizers(sample, peers.add_up)
+        self.model.critic.returns.update(returns[:, None], peers.add_up)

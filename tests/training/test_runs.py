@@ -13,7 +13,7 @@ import toys
 from hypothesis import given
 from hypothesis import strategies as st
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-from toys import SMALL
+from toys import SMALL, metrics
 
 import hideseek
 from hideseek import runs
@@ -25,10 +25,6 @@ from hideseek.training.run_folder import sole_writer, thinned
 
 TRAIN = [sys.executable, "-m", "hideseek", "train"]
 TIMINGS = ("seconds", "world_steps_per_second")
-
-
-def metrics(folder):
-    return [json.loads(line) for line in (folder / runs.METRICS).read_text().splitlines()]
 
 
 def outcome(folder):

@@ -86,7 +86,7 @@ def test_novelty_works_on_any_environment_and_is_restored(env, kind):
     settings = {"worlds": 4, "intrinsic": {"kind": kind}, "ppo": {"rollout_steps": 6}}
     first, second = toys.learner(env, **settings), toys.learner(env, **settings)
     first.update()
-    second.restore(first.checkpoint())
+    second.restore(first.counters, first.checkpoint().tensors)
     assert first.update()["bonus"] == second.update()["bonus"] > 0
     torch.testing.assert_close(
         first.checkpoint().tensors, second.checkpoint().tensors, atol=0, rtol=0

@@ -10,13 +10,14 @@ import sys
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import Any
 from unittest import mock
 
 import psutil
 
 from hideseek.errors import InputError
+from hideseek.training.cluster.janitor import clearing_up
 
 OBJECT_STORE_BYTES = 1 << 30
 CONNECT_SECONDS = 5
@@ -72,33 +73,21 @@ def private_ray(cpus: int | None = None) -> Iterator[None]:
         private_nodes(),
         tempfile.TemporaryDirectory(prefix="ray", dir="/tmp", ignore_cleanup_errors=True) as folder,
     ):
-        import ray
-
         before = set(psutil.Process().children())
-        with _connected(
-            "local",
-            num_cpus=cpus or usable_cores(),
-            num_gpus=torch.cuda.device_count(),
-            resources={"TPU": 0},  # Looking for one asks a metadata address.
-            include_dashboard=False,
-            object_store_memory=min(OBJECT_STORE_BYTES, psutil.virtual_memory().available // 4),
-            _temp_dir=folder,
+        with (
+            ExitStack() as janitor,
+            _connected(
+                "local",
+                num_cpus=cpus or usable_cores(),
+                num_gpus=torch.cuda.device_count(),
+                resources={"TPU": 0},  # Looking for one asks a metadata address.
+                include_dashboard=False,
+                object_store_memory=min(OBJECT_STORE_BYTES, psutil.virtual_memory().available // 4),
+                _temp_dir=folder,
+            ),
         ):
-            started = set(psutil.Process().children()) - before
-            try:
-                yield
-            finally:
-                workers = [child for parent in started for child in _descendants(parent)]
-                ray.shutdown(wait_for_processes=True)
-                for process in workers:  # One that hangs would outlive its parent.
-                    with suppress(psutil.NoSuchProcess):
-                        process.kill()
-
-
-def _descendants(process: psutil.Process) -> list[psutil.Process]:
-    with suppress(psutil.NoSuchProcess):
-        return process.children(recursive=True)
-    return []
+            janitor.enter_context(clearing_up(folder, set(psutil.Process().children()) - before))
+            yield
 
 
 @contextmanager

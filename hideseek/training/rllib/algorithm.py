@@ -14,7 +14,7 @@ from hideseek.agents.checkpoint import Header
 from hideseek.envs.hardware import usable_cores
 from hideseek.errors import InputError
 from hideseek.training.config import build_config
-from hideseek.training.plan import _portable
+from hideseek.training.plan import portable
 from hideseek.training.rllib.env import RowEnv, register_env
 from hideseek.training.rllib.learner import AgentLearner
 from hideseek.training.rllib.module import AgentModule, module_ids
@@ -56,7 +56,7 @@ def ppo_config(
     runners = usable_cores() if runners is None else runners
     if not isinstance(runners, int) or runners < 0:
         raise InputError(f"runners must be a whole number of at least 0, got {runners!r}.")
-    given = _portable(env, build_config(preset, settings=settings))
+    given = portable(env, build_config(preset, settings=settings))
     with closing(RowEnv(env, given.options, critic_view=True)) as sample:
         spec, agents = sample.spec, sample.possible_agents
     ours: Any = given.resolved(spec, on_gpu=False)
