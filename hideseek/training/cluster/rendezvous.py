@@ -4,6 +4,7 @@ torch's own meeting point listens on every interface, outside Ray's token, and m
 Ray's key-value store needs no new listener, and no shared disk.
 """
 
+import os
 import time
 from datetime import timedelta
 from typing import Any
@@ -52,6 +53,10 @@ def meet(meeting: str, rank: int, size: int, device: torch.device, patience: flo
         if device.type == "cuda":
             group = backend(store, rank, size, timedelta(seconds=patience))
         else:
+            if hasattr(os, "SCHED_BATCH"):
+                # gloo's threads inherit this. Without it one preempts another that holds its lock,
+                # and spins: on busy cores an exchange then takes 2 ms instead of 0.2.
+                os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
             options = backend._Options()
             options._timeout, options._threads = timedelta(seconds=patience), 1
             # The address that Ray gave this node: loopback, unless it is in a cluster.
