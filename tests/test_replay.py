@@ -46,6 +46,30 @@ def test_a_foreign_replay_is_refused(stored, tmp_path, change, message):
         Replay.load(tmp_path / "odd.npz")
 
 
+@pytest.mark.parametrize(
+    ("field", "number"), [("half_x", 0), ("x", 1e30), ("cos", 5), ("held", -7), ("team", 2)]
+)
+def test_a_replay_that_could_not_be_drawn_is_refused(stored, tmp_path, field, number):
+    arrays = dict(np.load(stored))
+    arrays["bodies"][field][5, 0] = number
+    np.savez(tmp_path / "odd.npz", **arrays)
+    with pytest.raises(InputError, match="damaged"):
+        Replay.load(tmp_path / "odd.npz")
+
+
+def test_no_changed_byte_gets_past_as_another_error(stored, tmp_path):
+    whole, chance, refused = stored.read_bytes(), np.random.default_rng(0), 0
+    for place in [*range(60), *range(-300, 0), *chance.integers(len(whole), size=40)]:
+        changed = bytearray(whole)
+        changed[place] ^= int(chance.integers(1, 256))
+        (tmp_path / "odd.npz").write_bytes(changed)
+        try:
+            assert len(Replay.load(tmp_path / "odd.npz").scenes) == 81
+        except InputError:
+            refused += 1
+    assert refused > 100
+
+
 def test_an_oversized_replay_is_refused(stored, monkeypatch):
     monkeypatch.setattr(replay, "MAX_BYTES", 1000)
     with pytest.raises(InputError, match="unpacks to more"):

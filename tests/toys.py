@@ -1,7 +1,5 @@
 """A tiny batch environment that uses the whole contract, with answers a reader can work out."""
 
-import json
-
 import torch
 
 from hideseek import runs
@@ -21,9 +19,7 @@ def learner(env="toy", preset="default", **settings):
 
 
 def metrics(folder):
-    """Return the whole lines of a run's log, which may still be growing."""
-    path = folder / runs.METRICS
-    return [json.loads(line) for line in path.read_text().split("\n")[:-1]] if path.exists() else []
+    return list(runs.read_metrics(folder)) if (folder / runs.METRICS).exists() else []
 
 
 class Toy(BatchEnv):

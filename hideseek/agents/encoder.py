@@ -64,7 +64,10 @@ class _QueryAttention(nn.Module):
         self.embeddings = nn.ModuleList(Dense(width, size) for width in sets.values())
         self.queries = Dense(own_size, self.output_size, relu=False)
 
-    def forward(self, own: Tensor, inputs: Tensors) -> tuple[list[Tensor], Tensors]:
+    def forward(
+        self, own: Tensor, inputs: Tensors, noted: Tensors | None = None
+    ) -> tuple[list[Tensor], Tensors]:
+        """Args: noted: gets each set's [..., entity] weights."""
         pooled, embedded = [], {}
         queries = self.queries(own).split(self.size, -1)
         for name, embedding, query in zip(self.names, self.embeddings, queries, strict=True):
@@ -77,6 +80,8 @@ class _QueryAttention(nn.Module):
             weight = score.clamp(max=30).exp() * inputs[mask_name(name)].movedim(-1, 0)
             # The 1 is the weight of attending to nothing, which keeps an empty set finite.
             weight = (weight / (1 + weight.sum(0))).to(tokens.dtype)
+            if noted is not None:
+                noted[name] = weight.movedim(0, -1)
             pooled.append((tokens * weight[..., None]).sum(0, dtype=tokens.dtype))
         return pooled, embedded
 
@@ -96,7 +101,10 @@ class _SelfAttention(nn.Module):
         self.query_key_value = nn.Linear(size, 3 * size, bias=False)
         self.mix = Dense(size, size, relu=False)
 
-    def forward(self, own: Tensor, inputs: Tensors) -> tuple[list[Tensor], Tensors]:
+    def forward(
+        self, own: Tensor, inputs: Tensors, noted: Tensors | None = None
+    ) -> tuple[list[Tensor], Tensors]:
+        """Args: noted: gets each set's [..., entity] weights from the reader: the heads' mean."""
         # The reader is an entity too, always visible, so that no row is wholly masked.
         rows = {"": self.own_embedding(own)[..., None, :]}
         masks = [torch.ones_like(own[..., :1], dtype=torch.bool)]
@@ -115,6 +123,10 @@ class _SelfAttention(nn.Module):
         tokens = normalize(tokens + self.mix(attended.transpose(1, 2).reshape(tokens.shape)))
         mean = (tokens * mask[..., None]).sum(-2) / mask.sum(-1, keepdim=True)
         counts = [row.shape[-2] for row in rows.values()]
+        if noted is not None:
+            scores = (query[:, :, :1] * key).sum(-1) * key.shape[-1] ** -0.5
+            weights = scores.where(mask.flatten(0, -2)[:, None], -torch.inf).softmax(-1).mean(1)
+            noted |= dict(list(zip(rows, weights.view_as(mask).split(counts, -1), strict=True))[1:])
         return [mean], dict(zip(rows, tokens.movedim(-2, 0).split(counts), strict=True))
 
 
@@ -160,14 +172,20 @@ class Encoder(nn.Module):
                 blocks |= {f"{key} of {n}": p for n, p in zip(attention.names, parts, strict=True)}
         return blocks
 
-    def forward(self, inputs: Tensors) -> tuple[Tensor, Tensors]:
+    def attention_weights(self, inputs: Tensors) -> Tensors:
+        """Return each set's [..., entity] weights."""
+        noted: Tensors = {}
+        self(inputs, noted)
+        return noted
+
+    def forward(self, inputs: Tensors, noted: Tensors | None = None) -> tuple[Tensor, Tensors]:
         """Return [..., output_size], and each set's [entity, ..., entity_size] embeddings."""
         flat = [read(inputs[name]) for name, read in zip(self.names, self.readers, strict=True)]
         if not flat:  # Only sets: ask them constant questions.
             mask = next(value for value in inputs.values() if value.dtype == torch.bool)
             flat = [torch.ones_like(mask[..., :1], dtype=torch.float32)]
         own = self.own(torch.cat(flat, -1))
-        pooled, embedded = self.attention(own, inputs) if self.attention else ([], {})
+        pooled, embedded = self.attention(own, inputs, noted) if self.attention else ([], {})
         return self.output(torch.cat([own, *pooled], -1)), embedded
 
 

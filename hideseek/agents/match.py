@@ -8,16 +8,17 @@ from torch import Tensor
 
 from hideseek.agents.players import Player
 from hideseek.agents.tally import Tally
-from hideseek.envs.contract import BatchEnv, Step
+from hideseek.envs.contract import BatchEnv, Step, View
 from hideseek.errors import InputError
-from hideseek.replay import Replay
 
-# For environments that state no limit on their episodes, in steps.
-LONGEST_RECORDING, LONGEST_EPISODE = 500, 100_000
+LONGEST_EPISODE = 100_000
+"""Steps, in an environment that states no limit on its episodes."""
 
 
-def play(env: BatchEnv, players: Sequence[Player], seed: int) -> Iterator[tuple[Step, Tensor]]:
-    """Reset `env` and return its endless steps, each with who was present before it.
+def play(
+    env: BatchEnv, players: Sequence[Player], seed: int
+) -> tuple[View, Iterator[tuple[Step, Tensor]]]:
+    """Reset `env`. Return the first view, and endless steps, each with who was present before it.
 
     Args:
         players: one for every team, or one for all.
@@ -41,7 +42,7 @@ def play(env: BatchEnv, players: Sequence[Player], seed: int) -> Iterator[tuple[
             view, starts = step.view, step.starts(present)
             yield step, present
 
-    return steps()
+    return first_view, steps()
 
 
 def first_endings(
@@ -53,7 +54,7 @@ def first_endings(
     """
     playing = torch.ones(env.worlds, dtype=torch.bool, device=env.device)
     limit = env.spec.episode_steps or LONGEST_EPISODE
-    for step, present in itertools.islice(play(env, players, seed), limit):
+    for step, present in itertools.islice(play(env, players, seed)[1], limit):
         yield step, present, playing & step.ended
         playing &= ~step.ended
         if not playing.any():
@@ -71,15 +72,11 @@ def first_episodes(env: BatchEnv, players: Sequence[Player], seed: int) -> dict[
     return dict(zip(tally.names, results.cpu().T, strict=True))
 
 
-def record(env: BatchEnv, players: Sequence[Player], seed: int, title: str) -> Replay:
-    """Play and record one episode of world 0."""
-    if not env.prepare_to_record():
-        raise InputError("This environment cannot be recorded: it has no rgb_array render mode.")
-    steps = play(env, players, seed)
-    scenes = [env.scene()]
-    for step, _ in itertools.islice(steps, env.spec.episode_steps or LONGEST_RECORDING):
-        ended = bool(step.ended[0])
-        scenes.append(env.scene(final=ended))
-        if ended:
-            break
-    return Replay(env.setting(title), scenes)
+def many_episodes(
+    env: BatchEnv, players: Sequence[Player], seed: int, episodes: int
+) -> dict[str, Tensor]:
+    """Return each `Tally` name's [episode] results. Episode `i` has the layout of `seed + i`."""
+    batches = [first_episodes(env, players, seed + at) for at in range(0, episodes, env.worlds)]
+    return {
+        key: torch.cat([batch[key] for batch in batches])[:episodes].double() for key in batches[0]
+    }

@@ -1,6 +1,7 @@
 """Things that choose actions: trained policies, random play and scripts."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
@@ -9,9 +10,11 @@ from torch import Tensor
 
 from hideseek.agents.actions import playable
 from hideseek.agents.checkpoint import Checkpoint, Header, section
+from hideseek.agents.critic import Critic
+from hideseek.agents.encoder import Encoder
 from hideseek.agents.policy import Policy
 from hideseek.agents.scripted import ScriptedPlayer
-from hideseek.envs.contract import BatchEnv, View, random_actions
+from hideseek.envs.contract import BatchEnv, Tensors, View, random_actions
 from hideseek.envs.spec import Entities, Spec
 from hideseek.errors import InputError
 
@@ -36,7 +39,7 @@ class TrainedPlayer:
 
     def __init__(self, checkpoint: Checkpoint, greedy: bool = False) -> None:
         self.header: Header = checkpoint.header
-        self.greedy = greedy
+        self.greedy, self._critic_weights = greedy, section(checkpoint.tensors, "critic")
         header = self.header
         self.policies: dict[str, Policy] = {}
         """Each team's policy."""
@@ -66,6 +69,29 @@ class TrainedPlayer:
 
         return act
 
+    def attention(self, team: str, view: View) -> Tensors:
+        """Return [..., agent, entity] weights for each set. A user's own encoder gives none."""
+        policy = self.policies[team]
+        if not isinstance(policy.encoder, Encoder):
+            return {}
+        return policy.encoder.attention_weights(policy.normalizer(view.observations, view.present))
+
+    def value(self, spec: Spec, view: View) -> Tensor:
+        """Return the critic's [..., agent] values, or NaN in a game whose state it cannot read."""
+        own = self.header.spec
+        with torch.random.fork_rng(devices=[]):
+            critic = Critic(
+                replace(own, teams=spec.teams, state=own.state | spec.state), self.header.network
+            )
+        shapes = [
+            {key: each[key].shape for key in each}
+            for each in (critic.state_dict(), self._critic_weights)
+        ]
+        if shapes[0] != shapes[1] or list(spec.teams) != list(own.teams):
+            return torch.full(view.present.shape, torch.nan)
+        critic.load_state_dict(self._critic_weights)
+        return critic.requires_grad_(False).to(view.present.device).value(view)
+
     def _check_fit(self, spec: Spec, team: str) -> None:
         """Sets may have other counts, or be absent. Everything else must be as in training."""
         own = self.header.spec
@@ -86,6 +112,25 @@ class TrainedPlayer:
                 f"A policy trained on {self.header.env} cannot play this environment: "
                 f"it was not trained with its {part or 'actions or teams'}."
             )
+
+
+@dataclass(frozen=True)
+class Overruled:
+    """A player, except that one agent of world 0 does as it is told."""
+
+    player: Player
+    slot: int
+    ask: Callable[[], list[int]]
+
+    def actor(self, env: BatchEnv, team: str, generator: torch.Generator) -> Actor:
+        act, slots = self.player.actor(env, team, generator), env.spec.team_slots[team]
+
+        def overrule(view: View, starts: Tensor) -> Tensor:
+            actions = act(view, starts)
+            actions[0, self.slot - slots.start] = torch.tensor(self.ask())
+            return actions
+
+        return overrule if slots.start <= self.slot < slots.stop else act
 
 
 def load_policy(path: str | Path, greedy: bool = False, trust: bool = False) -> TrainedPlayer:

@@ -19,6 +19,8 @@ class Eval:
     option: Options = field(default_factory=list)
     physics: Literal["batched", "pymunk"] | None = None
     """The engine. By default, the one that the policy trained on."""
+    without: tuple[Literal["boxes", "ramps", "locks"], ...] = ()
+    """Take these away, from the same layouts, to see what they are worth."""
     trust: Trust = False
     episodes: int = 1000
     seed: int = 0
@@ -33,6 +35,7 @@ def run(arguments: Sequence[str]) -> None:
     flags = parse_flags(Eval, "eval", arguments)
     from hideseek.training.evaluation import evaluate
 
+    engine = {"physics": flags.physics, "without": flags.without}
     work = partial(
         evaluate,
         *flags.players,
@@ -41,7 +44,7 @@ def run(arguments: Sequence[str]) -> None:
         seed=flags.seed,
         greedy=flags.greedy,
         device=flags.device,
-        options=parse_options(flags.option) | ({"physics": flags.physics} if flags.physics else {}),
+        options=parse_options(flags.option) | {key: engine[key] for key in engine if engine[key]},
         trust=flags.trust,
     )
     report(work, flags.json, _show)

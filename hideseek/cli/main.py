@@ -13,6 +13,8 @@ COMMANDS = {
     "train": "train by self-play, or resume a run",
     "eval": "measure players over many episodes",
     "watch": "watch an episode, or save it as MP4, GIF or PNG",
+    "play": "steer one agent against trained players",
+    "report": "write a run's report as one HTML page",
     "compare": "compare starting weights on a task, against none",
     "bench": "measure simulation or training speed",
 }

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from hideseek.envs.spec import Actions, Entities, Fields, Image, Spec, mask_name
+from hideseek.envs.stages import Stage
 from hideseek.errors import InputError
 from hideseek.replay import Frame, Scene, Setting
 
@@ -130,6 +131,8 @@ class BatchEnv(ABC):
     spec: Spec
     worlds: int
     device: torch.device
+    stages: tuple[Stage, ...] = ()
+    """Strategies that may emerge in training, in order."""
 
     @abstractmethod
     def reset(self, seed: int) -> View:
@@ -168,6 +171,10 @@ class BatchEnv(ABC):
     def scene(self, final: bool = False) -> Scene | Frame:
         """Return a picture of world 0: as it is, or as it was just before its last reset."""
         raise NotImplementedError
+
+    def bodies_in(self, field: str) -> Tensor | None:
+        """Return [agent, entity] which of a scene's bodies each row of an observed set is."""
+        return None
 
     def setting(self, title: str) -> Setting:
         """Return what a viewer needs to know besides the scenes."""

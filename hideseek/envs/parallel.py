@@ -64,11 +64,7 @@ class WorldEnv(ParallelEnv):
             "render_fps": 13,
         }
         self.render_mode, self._batch, spec = render_mode, batch, batch.spec
-        self.possible_agents = [
-            f"{team.removesuffix('s')}_{index}"
-            for team, count in spec.teams.items()
-            for index in range(count)
-        ]
+        self.possible_agents = spec.agent_names
         self.agents: list[str] = []
         self.observation_spaces = {
             agent: _observation_space(spec.observations, spec.actions)
@@ -188,7 +184,7 @@ class WorldEnv(ParallelEnv):
         scene = self._batch.scene(final=self._over)
         if self._viewer is None:
             setting = self._batch.setting(self.metadata["name"])
-            self._viewer = LiveView(setting, scene, in_window=self.render_mode == "human")
+            self._viewer = LiveView(setting, in_window=self.render_mode == "human")
         return self._viewer.show(scene)
 
     def close(self) -> None:

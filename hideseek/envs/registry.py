@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 Factory = Callable[..., Any]
 ENTRY_POINTS = "hideseek.envs"
-ENGINE_OPTIONS = ("physics", "processes")
+ENGINE_OPTIONS = ("physics", "without", "processes")
 """Options that say how to run an environment. They go to us, not to its factory."""
 
 BUILT_IN = {
@@ -112,7 +112,8 @@ def batch_env(
 
     Args:
         options: the environment's own. A physical scenario also takes `physics`, "batched" or
-            "pymunk". A PettingZoo or Gymnasium one also takes `processes` to step it in.
+            "pymunk", and `without`, any of "boxes", "ramps" and "locks". A PettingZoo or
+            Gymnasium one also takes `processes` to step it in.
     """
     from hideseek.envs.arena import Scenario
     from hideseek.envs.arena.env import ArenaEnv
@@ -128,16 +129,16 @@ def batch_env(
     with plugins.blaming(f"Building {name}"):
         made = factory(**batch, **options)
 
-    def only(option: str | None) -> dict[str, Any]:
-        for key in engine.keys() - {option}:
+    def only(*allowed: str) -> dict[str, Any]:
+        for key in engine.keys() - set(allowed):
             raise InputError(f"The option {key} does not apply to {name}.")
         return engine
 
     if isinstance(made, BatchEnv):
-        only(None)
+        only()
         return made
     if isinstance(made, Scenario):
-        return ArenaEnv(made, worlds, device, **only("physics"))
+        return ArenaEnv(made, worlds, device, **only("physics", "without"))
     from hideseek.envs.foreign.env import ForeignEnv, Recipe
 
     recipe = Recipe(

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Discriminator
 
 from hideseek.errors import InputError
+from hideseek.replay import agent_name
 
 
 @dataclass(frozen=True)
@@ -111,6 +112,10 @@ class Spec:
     @property
     def agents(self) -> int:
         return sum(self.teams.values())
+
+    @property
+    def agent_names(self) -> list[str]:
+        return [agent_name(team, at) for team, count in self.teams.items() for at in range(count)]
 
     @property
     def team_slots(self) -> dict[str, slice]:

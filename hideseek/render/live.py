@@ -3,29 +3,33 @@
 import numpy as np
 import pygame
 
-from hideseek.render.painter import pixels
-from hideseek.render.projector import Projector
+from hideseek.render.painter import Look, pixels
+from hideseek.render.panel import Panel, natural_size
 from hideseek.render.window import open_window
-from hideseek.replay import Frame, Scene, Setting
+from hideseek.replay import Frame, Replay, Scene, Setting
 
 
 class LiveView:
-    def __init__(self, setting: Setting, first: Scene | Frame, in_window: bool) -> None:
-        self._projector, self._clock = Projector(setting, first), pygame.Clock()
-        self._rate = 1 / setting.step_seconds
-        self._screen = open_window(self._projector.size, setting.title) if in_window else None
+    def __init__(self, setting: Setting, in_window: bool) -> None:
+        size, self._in_window = natural_size(640, "top"), in_window
+        self._screen = open_window(size, setting.title) if in_window else pygame.Surface(size)
+        self._panel, self._clock = (
+            Panel(Replay(setting, []), self._screen.get_rect()),
+            pygame.Clock(),
+        )
 
     def show(self, scene: Scene | Frame) -> np.ndarray | None:
         """Show a scene in the window, in real time; or with no window, return its pixels."""
-        picture = self._projector.show(scene)
-        if self._screen is None:
-            return pixels(picture)
+        replay = self._panel.replay
+        replay.scenes[:] = [scene]
+        self._panel.draw(self._screen, 0, Look(view="top"))
+        if not self._in_window:
+            return pixels(self._screen)
         pygame.event.pump()
-        self._screen.blit(picture)
         pygame.display.flip()
-        self._clock.tick(self._rate)
+        self._clock.tick(1 / replay.setting.step_seconds)
         return None
 
     def close(self) -> None:
-        if self._screen is not None:
+        if self._in_window:
             pygame.display.quit()

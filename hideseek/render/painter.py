@@ -1,238 +1,151 @@
-"""The top-down picture of a scene. Points in the plane are complex numbers, in metres."""
+"""The picture of one scene, from either view."""
 
 import math
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import pygame
-from pygame import Color, Surface
+from pygame import Surface
 
-from hideseek.replay import AGENT, BOX, MARKER, NOBODY, PILLAR, RAMP, WALL, Scene, Setting
+from hideseek.render import figures, overlays, style
+from hideseek.render.camera import Camera
+from hideseek.render.canvas import Canvas
+from hideseek.render.shapes import Shape, back_to_front, butted, shapes_of
+from hideseek.replay import AGENT, BOX, MARKER, PILLAR, RAMP, WALL, Scene, Setting
 
-# Blue and vermilion first: they stay distinct under each common colour blindness.
-TEAMS = [Color(name) for name in ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9")]
-PAPER, FLOOR, GRID = Color("#ffffff"), Color("#f4f2ed"), Color("#e7e4dc")
-INK, FAINT, WALL_COLOUR = Color("#22262c"), Color("#757c87"), Color("#454c57")
-BOX_COLOUR, MARKER_COLOUR = Color("#f0c24b"), Color("#5dbb63")
-RAMP_LOW, RAMP_HIGH = Color("#e6dcef"), Color("#7a5c9e")
-
-SUPERSAMPLE = 2
-CONE_RADIUS = 1.8
-"""How far a cone is drawn, m. Sight itself has no limit."""
-MARGIN = 0.15
-BAR_SHARE = 0.125
-"""Height of the bar above the arena, as a share of the width."""
-
-Body = Any
+OVERLAYS = ("cones", "lidar", "trails", "attention", "value")
+CONE_REACH = 1.8
+"""How far a cone is drawn, m, unless its agent is followed. Sight itself has no limit."""
+TALL, FAR_CUT, NEAR_CUT = 2.0, 0.6, 0.1
+"""A wall above the first height is drawn only to the second, or in front to the third, m."""
 
 
-def _centre(body: Body) -> complex:
-    return complex(body["x"], body["y"])
+@dataclass
+class Look:
+    """What a viewer has chosen to see."""
 
-
-def _heading(body: Body) -> complex:
-    return complex(body["cos"], body["sin"])
-
-
-def _corners(body: Body, start: float = -1, stop: float = 1) -> list[complex]:
-    """Return the corners of a body, or of its part between two shares of its half length."""
-    half_x, half_y = float(body["half_x"]), float(body["half_y"])
-    parts = ((start, -1), (stop, -1), (stop, 1), (start, 1))
-    return [_centre(body) + _heading(body) * complex(x * half_x, y * half_y) for x, y in parts]
-
-
-def _team_colour(team: int) -> Color:
-    return TEAMS[team % len(TEAMS)]
+    view: str = "angled"
+    overlays: set[str] = field(default_factory=lambda: {"cones"})
+    followed: int | None = None
+    """The slot of an agent whose perception alone is shown."""
+    marked: int | None = None
+    """The slot of an agent to point out."""
 
 
 class Painter:
-    def __init__(self, setting: Setting, width: int = 640) -> None:
-        pygame.font.init()
-        self.setting = setting
-        self.size = (width, 2 * round(width * (1 + BAR_SHARE) / 2))  # Video needs even sides.
-        self._canvas = Surface((self.size[0] * SUPERSAMPLE, self.size[1] * SUPERSAMPLE))
-        self._width = self._canvas.get_width()
-        self._frame(np.zeros(0))
-        self._font = pygame.Font(None, round(self._width * 0.04))
+    def __init__(self, size: tuple[int, int]) -> None:
+        self.size, self.canvas = size, Canvas(size)
 
-    def _frame(self, centres: np.ndarray) -> None:
+    def draw(
+        self,
+        target: Surface,
+        setting: Setting,
+        scene: Scene,
+        look: Look,
+        past: Sequence[Scene] = (),
+    ) -> None:
+        """Args: target: of this painter's size. past: the scenes that trails run through."""
+        canvas, shapes = self.canvas, shapes_of(scene)
+        agents = [shape for shape in shapes if shape.kind == AGENT]
+        followed = next((agent for agent in agents if agent.index == look.followed), None)
+        canvas.camera = self._camera(setting, shapes, look, followed)
+        shown, perceivers = shapes, agents
+        if followed:  # Walls go too: an agent knows them only by lidar.
+            shown = [followed, *(shapes[at] for at in np.flatnonzero(scene.sees[followed.index]))]
+            perceivers = [followed]
+        solids = self._solids(shown, setting)
+
+        self._floor(setting, solids)
+        for agent in perceivers:
+            if followed or ("cones" in look.overlays and agent.active):
+                reach = 2 * setting.size if followed else CONE_REACH
+                overlays.cone(canvas, agent, shapes, setting.view_degrees, reach)
+            if followed or "lidar" in look.overlays:
+                overlays.lidar(canvas, agent, shapes)
+        for shape in shown:
+            if shape.kind == MARKER:
+                figures.marker(canvas, shape)
+        for agent in perceivers if "trails" in look.overlays else ():
+            overlays.trail(canvas, agent, past)
+        self._bodies(solids)
+        self._relations(scene, shapes, perceivers, look)
+        canvas.shrink_onto(target)
+
+    def _camera(
+        self, setting: Setting, shapes: list[Shape], look: Look, followed: Shape | None
+    ) -> Camera:
         """Show the arena, and draw back as far as needed for bodies that have left it."""
-        size, edge = self.setting.size, 0.25 + 0.25j
-        places = np.concatenate([[0, size * (1 + 1j)], centres - edge, centres + edge])
-        low, high = (complex(end(places.real), end(places.imag)) for end in (np.min, np.max))
-        side = max((high - low).real, (high - low).imag) + 2 * MARGIN
-        self._scale, self._corner = self._width / side, (low + high - side * (1 + 1j)) / 2
+        places = [setting.size * corner for corner in (0j, 1 + 0j, 1 + 1j, 1j)]
+        if not followed:
+            moving = [shape for shape in shapes if shape.kind in (AGENT, BOX, RAMP)]
+            places += [shape.centre + 0.15 * 1j**turn for shape in moving for turn in range(4)]
+        return Camera(look.view, self.canvas.surface.size, places, followed and followed.centre)
 
-    def point(self, place: complex) -> tuple[float, float]:
-        """Return where a place is on the supersampled canvas. y runs up."""
-        offset = (complex(place) - self._corner) * self._scale
-        return offset.real, self._canvas.get_height() - offset.imag
+    def _solids(self, shown: list[Shape], setting: Setting) -> list[Shape]:
+        walls = butted(tuple(shape for shape in shown if shape.kind == WALL))
+        solids = [shape for shape in shown if shape.kind in (AGENT, BOX, RAMP, PILLAR)]
+        for wall in walls:
+            if wall.height > TALL:
+                outward = wall.centre - setting.size * (0.5 + 0.5j)
+                in_front = self.canvas.camera.faces_viewer(outward)
+                wall = wall._replace(height=NEAR_CUT if in_front else FAR_CUT)
+            solids.append(wall)
+        return solids
 
-    def draw(self, scene: Scene) -> Surface:
-        bodies = scene.bodies
-        agents = sorted(np.flatnonzero(bodies["kind"] == AGENT), key=lambda at: bodies[at]["z"])
-        moving = bodies[np.isin(bodies["kind"], (AGENT, BOX, RAMP))]
-        self._frame(moving["x"] + 1j * moving["y"].astype(float))
-        self._floor()
-        for index in agents:
-            self._cone(bodies[index], bodies)
-        for kind, draw in ((MARKER, self._marker), (BOX, self._box), (RAMP, self._ramp)):
-            for body in bodies[bodies["kind"] == kind]:
-                draw(body)
-        for body in bodies[bodies["kind"] == WALL]:
-            self._polygon(WALL_COLOUR, _corners(body))
-        for body in bodies[bodies["kind"] == PILLAR]:
-            self._disc(WALL_COLOUR, _centre(body), body["half_x"])
-        for body in bodies[bodies["lock_team"] != NOBODY]:
-            self._padlock(body)
-        for index in agents:
-            self._links(scene, int(index))
-        for index in agents:
-            self._agent(bodies[index])
-        self._bar(scene)
-        return pygame.transform.smoothscale(self._canvas, self.size)
-
-    def _polygon(self, colour: Color, places: Iterable[complex]) -> None:
-        pygame.draw.polygon(self._canvas, colour, [self.point(place) for place in places])
-
-    def _disc(self, colour: Color, place: complex, radius: float) -> None:
-        pygame.draw.circle(self._canvas, colour, self.point(place), float(radius) * self._scale)
-
-    def _line(self, colour: Color, start: complex, stop: complex, width: float) -> None:
-        if start != stop:
-            side = 0.5j * width * (stop - start) / abs(stop - start)
-            self._polygon(colour, [start - side, start + side, stop + side, stop - side])
-
-    def _outline(self, body: Body) -> None:
-        locked = body["lock_team"] != NOBODY
-        colour, width = (_team_colour(body["lock_team"]), 0.045) if locked else (FAINT, 0.012)
-        corners = _corners(body)
-        for start, stop in zip(corners, [*corners[1:], corners[0]], strict=True):
-            self._line(colour, start, stop, width)
-            self._disc(colour, start, width / 2)
-
-    def _floor(self) -> None:
-        size = self.setting.size
-        self._canvas.fill(PAPER)
-        self._polygon(FLOOR, [0, size, size * (1 + 1j), size * 1j])
+    def _floor(self, setting: Setting, solids: list[Shape]) -> None:
+        canvas, size = self.canvas, setting.size
+        point = canvas.camera.point
+        canvas.surface.fill(style.PAPER)
+        canvas.patch(style.FLOOR, [0, size, size * (1 + 1j), size * 1j])
         for metre in range(1, min(math.ceil(size), 100)):
-            self._line(GRID, complex(metre, 0), complex(metre, size), 0.012)
-            self._line(GRID, complex(0, metre), complex(size, metre), 0.012)
+            canvas.hairline(style.GRID, point(complex(metre, 0)), point(complex(metre, size)))
+            canvas.hairline(style.GRID, point(complex(0, metre)), point(complex(size, metre)))
+        for solid in solids:
+            if solid.kind != AGENT:
+                figures.shadow(canvas, solid)
 
-    def _cone(self, agent: Body, bodies: Any) -> None:
-        """Tint the floor in front of an agent, less the shadows of what stands above its eye."""
-        eye, radius = _centre(agent), CONE_RADIUS * self._scale
-        layer = Surface((2 * radius, 2 * radius), pygame.SRCALPHA)
+    def _bodies(self, solids: list[Shape]) -> None:
+        canvas = self.canvas
+        grounds = {
+            agent.index: figures.ground_under(agent, solids)
+            for agent in solids
+            if agent.kind == AGENT
+        }
+        on_floor = [agent for agent in solids if agent.kind == AGENT and agent.z < 0.01]
+        for agent in on_floor:
+            figures.footing(canvas, agent, 0.0)
+        for solid in back_to_front(solids, canvas.camera):
+            if solid.kind != AGENT:
+                figures.block(canvas, solid)
+                continue
+            if solid not in on_floor:
+                figures.footing(canvas, solid, grounds[solid.index])
+            figures.sphere(canvas, solid)
+        for agent in solids:
+            if agent.kind == AGENT:
+                figures.silhouette(canvas, agent)
 
-        def fill(colour: Color, offsets: Iterable[complex]) -> None:
-            points = [
-                (radius + z.real * self._scale, radius - z.imag * self._scale) for z in offsets
-            ]
-            pygame.draw.polygon(layer, colour, points)
-
-        half = math.radians(self.setting.view_degrees) / 2
-        arc = CONE_RADIUS * _heading(agent) * np.exp(1j * np.linspace(-half, half, 32))
-        tint = _team_colour(agent["team"])
-        fill(Color(tint.r, tint.g, tint.b, 30), [0j, *arc])
-        eye_height = agent["z"] + agent["height"] / 2
-        solid = np.isin(bodies["kind"], (BOX, RAMP, WALL, PILLAR)) & (bodies["height"] > eye_height)
-        for body in bodies[solid]:
-            start = 2 * eye_height / body["height"] - 1 if body["kind"] == RAMP else -1
-            corners = [corner - eye for corner in _corners(body, start)]
-            if body["kind"] == PILLAR:
-                corners = list(_centre(body) - eye + body["half_x"] * 1j ** (np.arange(16) / 4))
-            for first, second in zip(corners, [*corners[1:], corners[0]], strict=True):
-                far = [z / (abs(z) + 1e-6) for z in (second, first)]
-                far.insert(1, sum(far) / (abs(sum(far)) + 1e-6))
-                fill(Color(0, 0, 0, 0), [first, second, *(z * 2 * self.setting.size for z in far)])
-        x, y = self.point(eye)
-        self._canvas.blit(layer, (x - radius, y - radius))
-
-    def _marker(self, body: Body) -> None:
-        """One with a value, such as food, is a disc. One without, such as a site, is a patch."""
-        if body["value"] > 0:
-            self._disc(MARKER_COLOUR, _centre(body), body["half_x"])
-        else:
-            self._polygon(MARKER_COLOUR.lerp(FLOOR, 0.55), _corners(body))
-
-    def _box(self, body: Body) -> None:
-        self._polygon(BOX_COLOUR, _corners(body))
-        self._outline(body)
-
-    def _ramp(self, body: Body) -> None:
-        """Darker is higher."""
-        bands = 8
-        for band in range(bands):
-            colour = RAMP_LOW.lerp(RAMP_HIGH, band / (bands - 1))
-            self._polygon(colour, _corners(body, 2 * band / bands - 1))
-        self._outline(body)
-
-    def _padlock(self, body: Body) -> None:
-        colour, centre = _team_colour(body["lock_team"]), _centre(body)
-        self._disc(PAPER, centre, 0.125)
-        self._disc(colour, centre + 0.03j, 0.052)
-        self._disc(PAPER, centre + 0.03j, 0.03)
-        corners = (-0.065 - 0.075j, 0.065 - 0.075j, 0.065 + 0.02j, -0.065 + 0.02j)
-        self._polygon(colour, [centre + corner for corner in corners])
-
-    def _links(self, scene: Scene, index: int) -> None:
-        """Draw an agent's grip, and a dashed line to each opponent that it sees."""
-        agent = scene.bodies[index]
-        if agent["held"] != NOBODY:
-            held = _centre(scene.bodies[agent["held"]])
-            self._line(INK, _centre(agent), held, 0.04)
-            self._disc(INK, held, 0.04)
-        for other in scene.bodies[scene.sees[index]] if agent["active"] else ():
-            if other["kind"] == AGENT and other["team"] != agent["team"]:
-                start, offset = _centre(agent), _centre(other) - _centre(agent)
-                dashes = min(math.ceil(abs(offset) / 0.16), 200)
-                for dash in range(dashes):
-                    begin, end = (start + offset * (dash + part) / dashes for part in (0, 0.5))
-                    self._line(_team_colour(agent["team"]), begin, end, 0.022)
-
-    def _agent(self, agent: Body) -> None:
-        """A raised agent is drawn larger, above its shadow. One that cannot act is pale."""
-        centre, height = _centre(agent), min(float(agent["z"]), 1.5)
-        radius = agent["half_x"] * (1 + 0.6 * height)
-        if height > 0.02:
-            self._disc(FAINT, centre + height * (0.15 - 0.15j), agent["half_x"])
-        colour = _team_colour(agent["team"]).lerp(FLOOR, 0 if agent["active"] else 0.55)
-        self._disc(PAPER, centre, radius + 0.015)
-        self._disc(colour, centre, radius)
-        for side in (-0.36j, 0.36j):
-            self._disc(PAPER, centre + _heading(agent) * radius * (0.45 + side), radius * 0.27)
-            self._disc(INK, centre + _heading(agent) * radius * (0.55 + side), radius * 0.13)
-
-    def _bar(self, scene: Scene) -> None:
-        setting, canvas, width = self.setting, self._canvas, self._width
-        left, right, row = 0.04 * width, 0.96 * width, 0.04 * width
-        canvas.fill(PAPER, (0, 0, width, canvas.get_height() - width))
-
-        def write(text: str, colour: Color, **anchor: tuple[float, float]) -> pygame.Rect:
-            image = self._font.render(text[:80].replace("\0", " "), True, colour)
-            return canvas.blit(image, image.get_rect(**anchor))
-
-        write(setting.title, INK, topleft=(left, 0.5 * row))
-        preparing = scene.step <= setting.prep_steps and setting.prep_steps
-        phase = f"{'preparation, ' if preparing else ''}step {scene.step} of {setting.steps}"
-        write(phase, FAINT, topright=(right, 1.5 * row))
-        x = left
-        for team, name in enumerate(setting.teams):
-            members = scene.bodies[(scene.bodies["kind"] == AGENT) & (scene.bodies["team"] == team)]
-            text = f"{name} {members['earned'].mean():+.3g}" if len(members) else name
-            x = max(
-                write(text, _team_colour(team), topleft=(x, 1.5 * row)).right + row, x + 5 * row
-            )
-        for colour, steps in (
-            (GRID, setting.steps),
-            (GRID.lerp(FAINT, 0.35), setting.prep_steps),
-            (INK, scene.step),
-        ):
-            canvas.fill(colour, (left, 2.6 * row, (right - left) * steps / setting.steps, row / 6))
+    def _relations(
+        self, scene: Scene, shapes: list[Shape], perceivers: list[Shape], look: Look
+    ) -> None:
+        canvas, slots = self.canvas, {agent.index for agent in perceivers}
+        for source, target in overlays.sightings(scene):
+            if source in slots:
+                overlays.sight_line(canvas, shapes[source], shapes[target])
+        for agent in perceivers:
+            overlays.grip(canvas, agent, shapes)
+            if "attention" in look.overlays and scene.attention is not None:
+                overlays.attention(canvas, agent, shapes, scene.attention[agent.index])
+            if agent.index == look.marked:
+                canvas.ball(style.INK, canvas.camera.point(agent.centre, agent.middle), 0.26, 0.025)
+        if "value" in look.overlays and scene.value is not None:
+            for agent in perceivers:
+                if math.isfinite(amount := float(scene.value[agent.index])):
+                    overlays.value(canvas, agent, amount)
 
 
 def pixels(surface: Surface) -> np.ndarray:
-    """Return [height, width, 3] uint8 RGB."""
-    data = np.frombuffer(bytearray(pygame.image.tobytes(surface, "RGB")), np.uint8)
-    return data.reshape(surface.get_height(), surface.get_width(), 3)
+    """Return [height, width, 3] RGB."""
+    flat = np.frombuffer(pygame.image.tobytes(surface, "RGB"), np.uint8)
+    return flat.reshape(surface.height, surface.width, 3).copy()

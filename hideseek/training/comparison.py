@@ -70,7 +70,7 @@ def compare(
 def _outcome(folder: Path) -> dict[str, float]:
     """Return the trained policy's results on fresh episodes, and its mean return while learning."""
     final = evaluate(folder, trust=True)
-    lines = [json.loads(line) for line in (folder / runs.METRICS).read_text().splitlines()]
+    lines = list(runs.read_metrics(folder))
     team, value = next(iter(final["returns"].items()))
     curve = [line[f"return_{team}"] for line in lines if line[f"return_{team}"] is not None]
     return {"return": value, "return_while_learning": fmean(curve), **final["stats"]}

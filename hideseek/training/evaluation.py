@@ -7,11 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from numpy.typing import NDArray
 
 from hideseek import plugins
-from hideseek.agents.match import first_episodes
-from hideseek.agents.players import Player, TrainedPlayer, load_player
+from hideseek.agents.match import first_endings, many_episodes
+from hideseek.agents.players import Player, TrainedPlayer, load_player, load_policy
 from hideseek.envs import registry
+from hideseek.envs.arena.env import ArenaEnv
+from hideseek.envs.spec import mask_name
 from hideseek.errors import HideSeekError, InputError
 
 DEFAULT_ENV = "quadrant"
@@ -60,10 +63,7 @@ def evaluate(
     # Batches of one size, the last perhaps a little too large, so that one environment serves.
     worlds = math.ceil(episodes / math.ceil(episodes / (64 if spec.slow else 1024)))
     with closing(registry.batch_env(name, worlds, device, **options)) as game:
-        batches = [first_episodes(game, loaded, seed + at) for at in range(0, episodes, worlds)]
-    results = {
-        key: torch.cat([batch[key] for batch in batches])[:episodes].double() for key in batches[0]
-    }
+        results = many_episodes(game, loaded, seed, episodes)
     for key, values in results.items():
         if not values.isfinite().all():
             raise HideSeekError(f"{name} gave a {key} that is not finite.")
@@ -79,3 +79,22 @@ def evaluate(
     )
     means = summary(lambda values: float(values.mean()))
     return {"env": name, "episodes": episodes, **means, "standard_errors": errors}
+
+
+def final_places(checkpoint: Path, trust: bool = False, episodes: int = 400) -> dict[str, NDArray]:
+    """Return [thing, 2] where each team's agents, the boxes and the ramps end self-play, in m."""
+    player = load_policy(checkpoint, trust=trust)
+    name, options = choose_game([player], None, {}, trust)
+    with closing(registry.batch_env(name, episodes, **options)) as game:
+        if not isinstance(game, ArenaEnv):
+            return {}
+        kinds = {team: ("agents", slots) for team, slots in game.spec.team_slots.items()}
+        kinds |= {
+            kind: (kind, slice(None)) for kind in ("boxes", "ramps") if kind in game.spec.state
+        }
+        places: dict[str, list[torch.Tensor]] = {kind: [] for kind in kinds}
+        for step, _, ended in first_endings(game, [player], 0):
+            for kind, (field, slots) in kinds.items() if ended.any() else ():
+                exists = step.final.state[mask_name(field)][:, slots] & ended[:, None]
+                places[kind].append(step.final.state[field][:, slots, :2][exists])
+    return {kind: torch.cat(parts).numpy() for kind, parts in places.items()}

@@ -9,14 +9,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from hideseek.agents.match import record
 from hideseek.agents.players import TrainedPlayer
+from hideseek.agents.recording import record
 from hideseek.envs import registry
 from hideseek.errors import HideSeekError, InputError
+from hideseek.runs import Emergence
 from hideseek.training.faults import BrokenRollout, WorkersFailing
 from hideseek.training.plan import REPLAYS, Counters
-from hideseek.training.progress import Progress
+from hideseek.training.progress import Progress, clock
 from hideseek.training.run_folder import RunFolder
+from hideseek.training.stages import Detector, typical_episode
 from hideseek.training.trainer import Trainer
 
 DEFAULT_MINUTES = 30.0
@@ -74,15 +76,16 @@ class Loop:
         self._bad_rollouts = 0
         # Replays come from a world of their own, so that recording leaves training's streams alone.
         plan = trainer.plan
-        self._stage = registry.batch_env(plan.env_name, 1, trainer.device, **plan.config.options)
-        self._records = self._stage.prepare_to_record()
+        self._world = registry.batch_env(plan.env_name, 1, trainer.device, **plan.config.options)
+        self._records = self._world.prepare_to_record()
+        self._detector = Detector(trainer, self._world.stages, folder.path)
 
     def run(self, budget: Budget) -> tuple[dict[str, Any], int | None]:
         """Return the last metrics, and the signal that stopped training early, if any."""
         trainer, interval = self.trainer, self.trainer.plan.config.checkpoint_seconds
         start, done = replace(trainer.counters), 0.0
         last: dict[str, Any] = {}
-        with _deferred_signals() as signals, closing(self._stage):
+        with _deferred_signals() as signals, closing(self._world):
             if not start.updates:
                 self._save()
             while True:
@@ -92,6 +95,7 @@ class Loop:
                     done = budget.used(start, counters)
                     left = (counters.seconds - start.seconds) * (1 - done) / done if done else 0
                     self.progress.show(metrics, list(counters.latest), done, left)
+                    self._look_for_stage(metrics)
                 stop = done == 1 or bool(signals)
                 if stop or (metrics and counters.seconds - self._saved.seconds >= interval):
                     self._save()
@@ -120,6 +124,28 @@ class Loop:
             self._bad_rollouts = 0
         return metrics
 
+    def _look_for_stage(self, metrics: dict[str, Any]) -> None:
+        try:
+            stage = self._detector.observe(metrics)
+        except HideSeekError:
+            self._save()  # A mistake in a stage's test must not cost the training.
+            raise
+        if stage:
+            self._keep(stage)
+
+    def _keep(self, stage: Emergence) -> None:
+        self._save()  # First, so that a resumed run never stands before its own stages.
+        trainer, replay = self.trainer, None
+        checkpoint = trainer.checkpoint()
+        if self._records:
+            seed = trainer.plan.seed(REPLAYS, trainer.counters)
+            replay = typical_episode(self._world, TrainedPlayer(checkpoint), stage, seed)
+        self.folder.save_stage(self._detector.found, checkpoint, replay)
+        self.progress.say(
+            f"Stage {stage.number} has emerged: {stage.name}, after {stage.episodes:,} episodes "
+            f"and {clock(stage.seconds)}."
+        )
+
     def _save(self) -> None:
         plan, counters = self.trainer.plan, self.trainer.counters
         checkpoint, keep = self.trainer.checkpoint(), plan.config.keep_checkpoints
@@ -130,7 +156,7 @@ class Loop:
         title = f"{Path(plan.env_name).name} after {counters.episodes:,} episodes"
         seed = plan.seed(REPLAYS, counters)
         try:
-            replay = record(self._stage, [TrainedPlayer(checkpoint)], seed, title)
+            replay = record(self._world, [TrainedPlayer(checkpoint)], seed, title)
         except InputError as error:  # A plug-in that cannot draw here can still be trained.
             self._records = False
             self.progress.say(f"No more replays will be recorded. {error}")

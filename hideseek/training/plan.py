@@ -16,7 +16,7 @@ from hideseek.training.config import TrainConfig
 from hideseek.training.ppo import HEALTH
 
 # Independent random streams, all derived from the run's seed.
-WEIGHTS, WORLDS, UPDATES, REPLAYS = range(4)
+WEIGHTS, WORLDS, UPDATES, REPLAYS, SIDE_MATCHES = range(5)
 
 
 @dataclass

@@ -27,7 +27,7 @@ class Progress:
     def show(self, metrics: dict[str, Any], names: list[str], done: float, left: float) -> None:
         """Args: names: the metrics to list. done: share of the budget used. left: seconds."""
         summary = (
-            f"{_clock(metrics['seconds'])} trained, {_clock(left)} left, "
+            f"{clock(metrics['seconds'])} trained, {clock(left)} left, "
             f"{metrics['episodes']:,} episodes, "
             f"{metrics['world_steps_per_second']:,.0f} world-steps/s"
         )
@@ -47,5 +47,5 @@ class Progress:
         self._live.stop()
 
 
-def _clock(seconds: float) -> str:
+def clock(seconds: float) -> str:
     return str(timedelta(seconds=round(seconds)))

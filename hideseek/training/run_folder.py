@@ -4,6 +4,7 @@ import json
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -84,6 +85,17 @@ class RunFolder:
         for number in stored.keys() - thinned(list(stored), keep):
             stored[number].unlink()
         self._events.flush()
+
+    def save_stage(
+        self, stages: list[runs.Emergence], checkpoint: Checkpoint, replay: Replay | None
+    ) -> None:
+        """Keep the last of `stages` for good."""
+        (self.path / runs.STAGES).mkdir(exist_ok=True)
+        checkpoint.save(stages[-1].path(self.path, runs.CHECKPOINTS))
+        if replay:
+            replay.save(stages[-1].path(self.path, runs.REPLAYS))
+        with replacing(self.path / runs.STAGE_LIST) as partial:
+            partial.write_text(json.dumps([asdict(stage) for stage in stages], indent=2) + "\n")
 
     def save_fault(self, evidence: Tensors, count: int) -> Path:
         path = runs.path_of(self.path, runs.FAULTS, count)

@@ -8,8 +8,8 @@ import toys
 import hideseek
 from hideseek import runs
 from hideseek.agents.checkpoint import Checkpoint
-from hideseek.agents.match import record
 from hideseek.agents.players import RandomPlayer, TrainedPlayer
+from hideseek.agents.recording import record
 from hideseek.errors import HideSeekError, InputError
 
 

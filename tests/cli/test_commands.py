@@ -93,6 +93,26 @@ def test_watch_takes_a_run_a_replay_a_checkpoint_or_two_players(run, tmp_path):
     assert len(set(pictures)) == 3
 
 
+def test_with_no_display_a_video_is_saved_instead(run, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("SDL_VIDEODRIVER", raising=False)
+    monkeypatch.setattr("pygame.display.get_driver", lambda: "offscreen")
+    (tmp_path / "episode-1.mp4").write_text("mine")
+    command("watch", run, "--width", 160)
+    assert "No window can open" in capsys.readouterr().err
+    assert (tmp_path / "episode-1.mp4").read_text() == "mine"
+    assert (tmp_path / "episode-2.mp4").stat().st_size > 1000
+
+
+def test_eval_can_take_tools_away(capsys):
+    results = []
+    for without in ([], ["--without", "locks"], ["--without", "boxes", "ramps"]):
+        command("eval", "random", "--env", "full", "--episodes", 8, "--json", *without)
+        stats = json.loads(capsys.readouterr().out)["stats"]
+        results.append([stats[name] > 0 for name in ("boxes_locked", "box_moved", "ramp_moved")])
+    assert results == [[True] * 3, [False, True, True], [False] * 3]
+
+
 @pytest.mark.parametrize(
     "words", [["--help"], ["train", "--help"], ["watch", "RUN", "--save", "a.png"]]
 )
@@ -136,7 +156,7 @@ def test_help_and_stored_replays_do_not_load_torch(run, tmp_path, words):
         ("watch RUN --save a.avi", "must end in .mp4, .gif or .png"),
         ("watch RUN --save new/a.png", "no folder"),
         ("watch RUN --save a.png --step 81", "step must be from 0 to 80"),
-        ("watch none.npz --save a.png", "No such file"),
+        ("watch none.npz --save a.png", "There is no replay at"),
     ],
 )
 def test_bad_input_gets_one_sentence_and_leaves_nothing(run, tmp_path, monkeypatch, line, message):

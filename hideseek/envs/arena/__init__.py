@@ -27,6 +27,7 @@ from hideseek.envs.arena.sight import lose_sight_of
 from hideseek.envs.physics.bodies import Body, World, length, to_world
 from hideseek.envs.physics.rays import is_hidden_from
 from hideseek.envs.physics.rules import rule
+from hideseek.envs.stages import Evidence, Stage
 from hideseek.replay import AGENT, EMPTY, NOBODY
 
 __all__ = [
@@ -38,8 +39,10 @@ __all__ = [
     "ROUGH",
     "WHOLE_ARENA",
     "Body",
+    "Evidence",
     "Game",
     "Scenario",
+    "Stage",
     "World",
     "add_agent",
     "add_box",

@@ -1,6 +1,6 @@
 """A scenario running on the batched engine, as a batch environment."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -13,9 +13,19 @@ from hideseek.envs.arena.handling import CHOICES
 from hideseek.envs.arena.hooks import explaining_compile_errors, try_in_python
 from hideseek.envs.arena.layout import CELL, CELLS, NO_SLOT
 from hideseek.envs.arena.perception import Perception
+from hideseek.envs.arena.removal import Removal
 from hideseek.envs.arena.scenario import Scenario
 from hideseek.envs.arena.sight import VIEW_DEGREES
-from hideseek.envs.arena.state import as_records, as_world, check_state, new_info, new_state, words
+from hideseek.envs.arena.state import (
+    FIRST_SLOTS,
+    as_records,
+    as_world,
+    check_state,
+    new_info,
+    new_state,
+    word,
+    words,
+)
 from hideseek.envs.contract import BatchEnv, Step, Tensors, View
 from hideseek.envs.hardware import require_memory
 from hideseek.envs.physics.bodies import BODY, INFO, STEP_SECONDS, SUBSTEPS, World
@@ -27,7 +37,6 @@ from hideseek.replay import SCENE_BODY, Scene, Setting
 Launch = Callable[[], None]
 ENGINES = ("batched", "pymunk")
 _KIND_NAMES = ("", "agents", "boxes", "ramps", "walls", "markers", "doors", "walls")
-_FAULT_WORD = (INFO.names or ()).index("fault")
 
 
 def _launcher(device: torch.device) -> Any:
@@ -46,14 +55,20 @@ def _launcher(device: torch.device) -> Any:
 
 class ArenaEnv(BatchEnv):
     def __init__(
-        self, scenario: Scenario, worlds: int, device: torch.device, physics: str = "batched"
+        self,
+        scenario: Scenario,
+        worlds: int,
+        device: torch.device,
+        physics: str = "batched",
+        without: str | Sequence[str] = (),
     ) -> None:
         if physics not in ENGINES:
             raise unknown("physics", str(physics), ENGINES)
         if physics == "pymunk" and device.type != "cpu":
             raise InputError("The pymunk engine runs only on the CPU; use device cpu.")
         try_in_python(scenario)
-        self.physics = physics
+        self.physics, self.stages = physics, tuple(scenario.stages)
+        self._removal = Removal(scenario, without, device)
         self.scenario, self.worlds, self.device = scenario, worlds, device
         cpu = torch.device("cpu")
         sample = [*new_state(scenario, 1, cpu).values(), *Perception(scenario, 1, cpu).buffers * 2]
@@ -146,6 +161,7 @@ class ArenaEnv(BatchEnv):
         self._step.ended.fill_(True)
         self._launcher.prepare()
         self._restart()
+        self._removal.apply(self._state)
         self._check_layouts()
         self._steps_since_check = 0
         return self.refresh()
@@ -182,10 +198,11 @@ class ArenaEnv(BatchEnv):
             self._first_world_at_end[name].copy_(tensor)
         self._perceive_final()
         self._restart()
+        self._removal.apply(self._state)
         self._look_at_ended()
 
     def _check_layouts(self) -> None:
-        if fault := int(self._state["info"][:, _FAULT_WORD].max()):
+        if fault := int(self._state["info"][:, word(INFO, "fault")].max()):
             kind = _KIND_NAMES[fault % NO_SLOT]
             if fault >= NO_SLOT:
                 raise InputError(f"lay_out adds more {kind} than the scenario declares.")
@@ -225,6 +242,13 @@ class ArenaEnv(BatchEnv):
         world = as_world(self._first_world_at_end if final else self._first_world)
         bodies = np.asarray(world.bodies)[list(SCENE_BODY.names or ())].astype(SCENE_BODY)
         return Scene(bodies, world.sees.copy(), int(world.info.step))
+
+    def bodies_in(self, field: str) -> Tensor | None:
+        agents, scenario = self.spec.agents, self.scenario
+        rows = torch.arange(self.spec.observations[field].shape[0]).expand(agents, -1)
+        if field == "agents":  # Each leaves itself out.
+            return rows + (rows >= torch.arange(agents)[:, None])
+        return rows + int(new_info(scenario, 1, 0)[0][FIRST_SLOTS[field]])
 
     def setting(self, title: str) -> Setting:
         return Setting(

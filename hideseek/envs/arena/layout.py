@@ -32,9 +32,9 @@ DOOR_CELLS = 2
 # `info.fault` holds the kind of body concerned, plus one of these.
 NO_ROOM, NO_SLOT = 0, 16
 
-_BLANK = np.zeros(1, BODY)
+BLANK = np.zeros(1, BODY)
 for _name in ("held", "support", "lock_team", "lock_agent"):
-    _BLANK[_name] = NOBODY
+    BLANK[_name] = NOBODY
 _UNPLACED = f32(-1000)
 
 
@@ -66,7 +66,7 @@ def clear(world: World) -> None:
     info.boxes = info.ramps = info.walls = info.markers = info.doors = 0
     info.step = info.done = info.fault = 0
     for index in range(len(world.bodies)):
-        world.bodies[index] = _BLANK[0]
+        world.bodies[index] = BLANK[0]
 
 
 @rule

@@ -6,8 +6,9 @@ from torch import Tensor
 from hideseek.envs.arena import features
 from hideseek.envs.arena.scenario import Scenario
 from hideseek.envs.contract import Tensors, View
-from hideseek.envs.physics.rays import LIDAR_LANES, LIDAR_RAYS
+from hideseek.envs.physics.rays import LIDAR_LANES
 from hideseek.envs.spec import Entities, Fields, Vector, mask_name
+from hideseek.replay import LIDAR_RAYS
 
 Names = dict[str, tuple[str, ...]]
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from hideseek.envs.arena.handling import LOCK_RULES
 from hideseek.envs.physics.bodies import Array, World
+from hideseek.envs.stages import Stage
 from hideseek.errors import InputError, unknown
 from hideseek.settings import require_range
 
@@ -48,6 +49,8 @@ class Scenario:
     variables: Mapping[str, Any] = field(default_factory=dict)
     """Further fields of `game`, with their values at the start of each episode: numbers, or
     lists of them. Settings belong here too, since changing a value needs no new compiling."""
+    stages: Sequence[Stage] = ()
+    """Strategies that may emerge, in order. The trainer announces each and keeps a checkpoint."""
 
     def __post_init__(self) -> None:
         for team, count in self.teams.items():
@@ -60,6 +63,8 @@ class Scenario:
         require_range(self, 0, MAX_OF_A_KIND, "boxes", "ramps", "walls", "doors", "markers")
         if self.lock_rule not in LOCK_RULES:
             raise unknown("lock rule", self.lock_rule, LOCK_RULES)
+        if not all(isinstance(stage, Stage) for stage in self.stages):
+            raise InputError("stages must be a list of Stage(name, test).")
         names = [*self.stats, *self.variables]
         for name in names:
             # In plain Python a record's own attributes, such as `size`, would hide the field.

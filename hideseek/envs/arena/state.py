@@ -15,11 +15,18 @@ from hideseek.replay import NOBODY
 
 _KINDS = ("boxes", "ramps", "walls", "markers", "doors")
 _STARTS = ("first_box", "first_ramp", "first_wall", "first_marker", "first_door")
+FIRST_SLOTS = dict(zip(_KINDS, _STARTS, strict=True))
+"""The field of INFO that says where each kind's slots begin."""
 
 
 def words(records: np.ndarray) -> Tensor:
     """Return records as [..., word] int32, the form in which tensors hold them."""
     return torch.from_numpy(records[..., None].view(np.int32))
+
+
+def word(record: np.dtype, field: str) -> int:
+    """Return the place of a field among a record's words."""
+    return (record.names or ()).index(field)
 
 
 def as_records(tensor: Tensor, record: np.dtype) -> np.recarray:
@@ -52,7 +59,7 @@ def new_info(scenario: Scenario, worlds: int, seed: int) -> np.ndarray:
     """Return [world] INFO records for worlds that are about to start their first episode."""
     info = np.zeros(worlds, INFO)
     start = sum(scenario.teams.values())
-    for kind, name in zip(_KINDS, _STARTS, strict=True):
+    for kind, name in FIRST_SLOTS.items():
         info[name] = start
         start += getattr(scenario, kind)
     info["steps"], info["prep_steps"] = scenario.steps, scenario.prep_steps

@@ -6,9 +6,8 @@ import numpy as np
 
 from hideseek.envs.physics.bodies import AGENT_RADIUS, Array, Body, World, to_local, top_at
 from hideseek.envs.physics.rules import HALF, ONE, TINY, ZERO, f32, rule
-from hideseek.replay import AGENT, EMPTY, NOBODY, PILLAR, RAMP
+from hideseek.replay import AGENT, EMPTY, LIDAR_RAYS, NOBODY, PILLAR, RAMP
 
-LIDAR_RAYS = 30
 LIDAR_MISS = f32(6)
 LIDAR_LANES = 32
 """Rays are padded to this many, so that the loops over them become whole vector instructions."""

@@ -33,6 +33,7 @@ def food_protection(pellets: int = 50, steps: int = 200) -> Scenario:
         lay_out=lay_out,
         score=score,
         stats=(*game.stats, "food_eaten"),
+        stages=(),
         variables={**game.variables, **food},
     )
 

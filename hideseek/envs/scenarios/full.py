@@ -19,7 +19,7 @@ from hideseek.envs.arena import (
     rule,
     uniform,
 )
-from hideseek.envs.scenarios import hide_and_seek, rooms
+from hideseek.envs.scenarios import hide_and_seek, rooms, strategies
 from hideseek.envs.scenarios.hide_and_seek import HIDERS, SEEKERS, hold_seekers
 from hideseek.errors import InputError
 
@@ -69,6 +69,7 @@ def full(
         lay_out=lay_out,
         score=hide_and_seek.score,
         stats=hide_and_seek.STATS,
+        stages=strategies.of_full_game((min_boxes + max_boxes) / 2),
         variables={
             **hide_and_seek.variables(hiders + seekers, (-6.0, 12.0), False, reward),
             **rooms.variables(),

@@ -4,11 +4,11 @@ from typing import Any
 
 from hideseek.envs.arena import AGENT, NOBODY, Body, Game, World, agents, boxes, length, ramps, rule
 from hideseek.errors import unknown
+from hideseek.replay import CLIMB_HEIGHT
 
 HIDERS, SEEKERS = 0, 1
 PREP_FRACTION = 0.4
 OUT_OF_BOUNDS_REWARD = -10.0
-CLIMB_HEIGHT = 0.45
 SURF_DISTANCE = 1.0
 
 _TOOL_USE = ("box_moved", "ramp_moved", "boxes_locked", "ramps_locked")

@@ -15,7 +15,7 @@ from hideseek.envs.arena import (
     integer,
     place,
 )
-from hideseek.envs.scenarios import hide_and_seek
+from hideseek.envs.scenarios import hide_and_seek, strategies
 from hideseek.envs.scenarios.hide_and_seek import HIDERS, SEEKERS, hold_seekers
 
 MIDDLE, LAST = CELLS // 2, CELLS - 1
@@ -43,6 +43,7 @@ def quadrant(
         lay_out=lay_out,
         score=hide_and_seek.score,
         stats=hide_and_seek.STATS,
+        stages=strategies.QUADRANT,
         variables={
             **hide_and_seek.variables(hiders + seekers, bounds=(0.1, 5.9), objects_bounded=True),
             "hiders": hiders,
