@@ -4,6 +4,9 @@ python benchmarks/workers.py [--workers 2] [--seconds 20] [--rounds 3]
 """
 
 import argparse
+import json
+import subprocess
+import sys
 import time
 from statistics import median
 
@@ -26,6 +29,14 @@ def seconds_until(trainer, workers):
     return time.perf_counter() - started
 
 
+def independent_rate(processes, seconds):
+    """Return the total rate of learners that share only the machine: a ceiling for workers."""
+    command = [sys.executable, "-m", "hideseek", "bench", "train", "quadrant", "--json"]
+    command += ["--threads", "1", "--device", "cpu", "--seconds", str(seconds)]
+    started = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(processes)]
+    return sum(json.loads(each.communicate()[0])["world_steps_per_second"] for each in started)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--workers", type=int, default=2)
@@ -34,14 +45,17 @@ def main():
     flags = parser.parse_args()
     many = flags.workers
 
-    rates = {1: [], many: []}
-    for _ in range(flags.rounds):  # In turn, so that a drift in the machine's speed hits both.
-        for workers, measured in rates.items():
-            result = training("quadrant", config(workers), flags.seconds)
-            measured.append(round(result["world_steps_per_second"]))
-    for workers, measured in rates.items():
-        print(f"{workers} one-thread workers: {measured} world-steps/s")
-    print(f"Ratio of the medians: {median(rates[many]) / median(rates[1]):.2f}")
+    def rate(workers):
+        return training("quadrant", config(workers), flags.seconds)["world_steps_per_second"]
+
+    # In turn, so that a drift in the machine's speed hits all three.
+    rounds = [
+        (rate(1), rate(many), independent_rate(many, flags.seconds)) for _ in range(flags.rounds)
+    ]
+    labels = ("1 worker", f"{many} workers", f"{many} independent processes")
+    for label, rates in zip(labels, zip(*rounds, strict=True), strict=True):
+        ratio = median(rates) / median(each[0] for each in rounds)
+        print(f"{label}: {[round(each) for each in rates]} world-steps/s, median {ratio:.2f} times")
 
     with open_trainer("quadrant", config(many), None, lambda message: None) as trainer:
         trainer.warm_up()

@@ -15,6 +15,9 @@ COMMANDS = {
     "watch": "watch an episode, or save it as MP4, GIF or PNG",
     "play": "steer one agent against trained players",
     "report": "write a run's report as one HTML page",
+    "league": "play a run's checkpoints against each other",
+    "game": "solve a matrix game, or let learners play it",
+    "crowd": "fit or solve a mean field game",
     "compare": "compare starting weights on a task, against none",
     "bench": "measure simulation or training speed",
 }

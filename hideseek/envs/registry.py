@@ -37,6 +37,14 @@ BUILT_IN = {
     "shelter": "shelter",
 }
 """Each game's module in `scenarios`."""
+ABSTRACT = {
+    "rock_paper_scissors": "repeated",
+    "matching_pennies": "repeated",
+    "prisoners_dilemma": "repeated",
+    "repeated_game": "repeated",
+    "crowd": "crowd",
+}
+"""Games with no physics, and each one's module in `envs`. Users may take these names over."""
 
 
 @functools.cache
@@ -44,7 +52,12 @@ def _factories() -> dict[str, str | Factory]:
     """Mostly import paths, so that an environment loads only when it is used."""
     built_in = {name: f"hideseek.envs.scenarios.{file}:{name}" for name, file in BUILT_IN.items()}
     installed = {point.name: point.value for point in entry_points(group=ENTRY_POINTS)}
-    return {**built_in, **{name: path for name, path in installed.items() if name not in built_in}}
+    abstract = {name: f"hideseek.envs.{file}:{name}" for name, file in ABSTRACT.items()}
+    return {
+        **built_in,
+        **abstract,
+        **{name: path for name, path in installed.items() if name not in built_in},
+    }
 
 
 def register(name: str, factory: Factory) -> None:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import ray
 from ray.exceptions import RayError, RayTaskError
+from ray.util.scheduling_strategies import PlacementGroupSchedulingStrategy
 
 from hideseek.errors import InputError
 from hideseek.training.cluster.placement import Places
@@ -27,7 +28,6 @@ LOSS_LIMIT = 5
 
 
 class _Recruit(NamedTuple):
-    placed: Any
     started: Any
     since: float
 
@@ -43,6 +43,8 @@ class Roster:
         """What a worker's `start` returned."""
         self.failures_in_a_row = 0
         self._recruits: dict[Any, _Recruit] = {}
+        self._rooms: dict[Any, Any] = {}
+        """Each actor's placement group, which tells a wait for room from a slow start."""
         self._errors = self._updates_since_error = 0
         self._launching = True
 
@@ -57,11 +59,14 @@ class Roster:
         self._launching = False
 
     def _recruit(self) -> None:
-        places = self._places
-        options: Any = {"num_cpus": places.threads, "num_gpus": int(places.on_gpu)}
-        actor: Any = ray.remote(Worker).options(**options).remote()
-        calls = (actor.__ray_ready__.remote(), actor.start.remote(*self._job, places))
-        self._recruits[actor] = _Recruit(*calls, time.monotonic())
+        cpus, gpus = self._places.threads, int(self._places.on_gpu)
+        room = ray.util.placement_group([{"CPU": cpus, "GPU": gpus}])
+        strategy = PlacementGroupSchedulingStrategy(room)
+        remote: Any = ray.remote(Worker)
+        actor = remote.options(num_cpus=cpus, num_gpus=gpus, scheduling_strategy=strategy).remote()
+        self._rooms[actor] = room
+        started = actor.start.remote(*self._job, self._places)
+        self._recruits[actor] = _Recruit(started, time.monotonic())
 
     def enlist(self, wait: bool) -> int:
         """Make members of the recruits that are ready, and return how many were.
@@ -86,14 +91,14 @@ class Roster:
                         raise _launch_error(error) from None
                     failure = self._replace(actor, error)
             elif wait:
-                self._check_wait(recruit)
+                self._check_wait(actor, recruit)
         if failure:
             self._count_failure(failure)
         return joined
 
-    def _check_wait(self, recruit: _Recruit) -> None:
+    def _check_wait(self, actor: Any, recruit: _Recruit) -> None:
         waited, places = time.monotonic() - recruit.since, self._places
-        if waited > places.wait_seconds and not ray.wait([recruit.placed], timeout=0)[0]:
+        if waited > places.wait_seconds and not self._rooms[actor].wait(1):
             raise WorkersFailing(
                 f"Ray found no room for a worker in {places.wait_seconds:.0f} s. This run needs "
                 f"{places}; other jobs may hold them, or nodes may be lost."
@@ -133,7 +138,7 @@ class Roster:
     def _replace(self, actor: Any, cause: RayError | str) -> str:
         """Swap a member for a new recruit, and return what went wrong."""
         self.members.remove(actor)
-        ray.kill(actor)
+        self._dismiss(actor)
         if isinstance(cause, RayTaskError):
             report = _traceback(cause)
             self._errors = 1 + self._errors * (self._updates_since_error < ERROR_MEMORY)
@@ -161,8 +166,12 @@ class Roster:
         self._updates_since_error += 1
 
     def close(self) -> None:
-        for actor in [*self.members, *self._recruits]:
-            ray.kill(actor)
+        for actor in list(self._rooms):
+            self._dismiss(actor)
+
+    def _dismiss(self, actor: Any) -> None:
+        ray.kill(actor)
+        ray.util.remove_placement_group(self._rooms.pop(actor))
 
 
 def _traceback(error: RayTaskError) -> str:

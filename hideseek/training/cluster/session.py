@@ -127,6 +127,6 @@ def _joined(address: str) -> Iterator[None]:
 
 def existing_cluster(address: str | None) -> AbstractContextManager[None] | None:
     """Return a connection to the cluster that was named or that this runs in, if there is one."""
-    if not address and (ray := sys.modules.get("ray")) and ray.is_initialized():
+    if address in (None, "auto") and (ray := sys.modules.get("ray")) and ray.is_initialized():
         return nullcontext()
     return _joined(address or "auto") if address or _JOB_VARIABLE in os.environ else None

@@ -11,8 +11,8 @@ import toys
 from launches import TINY, TOY, assert_valid, training
 
 import hideseek
-from hideseek.errors import InputError
-from hideseek.training.cluster import session, shipping
+from hideseek.errors import HideSeekError, InputError
+from hideseek.training.cluster import placement, session, shipping
 from hideseek.training.config import build_config
 from hideseek.training.plan import Plan
 
@@ -86,6 +86,16 @@ def test_a_module_that_workers_lack_is_named(cluster, tmp_path):
 def test_asking_for_more_than_the_cluster_has_says_so(cluster, tmp_path, settings, message):
     with pytest.raises(InputError, match=message):
         hideseek.train(TOY, tmp_path / "run", address=cluster.address, **settings)
+
+
+def test_a_cluster_that_stays_busy_ends_the_wait(cluster, tmp_path, monkeypatch):
+    import ray
+
+    monkeypatch.setattr(placement, "BUSY_SECONDS", 1)
+    with session.existing_cluster(cluster.address):
+        assert ray.util.placement_group([{"CPU": 1}]).wait(30)
+        with pytest.raises(HideSeekError, match="found no room for a worker"):
+            hideseek.train(TOY, tmp_path / "run", address="auto")
 
 
 def test_an_address_where_nothing_listens_is_refused(tmp_path):
