@@ -13,13 +13,19 @@ if TYPE_CHECKING:
     from hideseek.training.api import resume, train
     from hideseek.training.cluster.session import private_ray
     from hideseek.training.evaluation import evaluate
+    from hideseek.training.league.identification import identify
+    from hideseek.training.league.pool import load_pool
+    from hideseek.training.league.tournament import league
 
 __all__ = [
     "HideSeekError",
     "batch_env",
     "evaluate",
     "gym_env",
+    "identify",
+    "league",
     "load_policy",
+    "load_pool",
     "parallel_env",
     "private_ray",
     "register",
@@ -32,7 +38,10 @@ _HOMES = {
     "batch_env": "envs.registry",
     "evaluate": "training.evaluation",
     "gym_env": "envs.registry",
+    "identify": "training.league.identification",
+    "league": "training.league.tournament",
     "load_policy": "agents.players",
+    "load_pool": "training.league.pool",
     "parallel_env": "envs.registry",
     "private_ray": "training.cluster.session",
     "register": "envs.registry",

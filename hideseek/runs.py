@@ -11,7 +11,7 @@ from hideseek.errors import InputError
 
 CONFIG, METRICS, STAGE_LIST, REPORT = "config.json", "metrics.jsonl", "stages.json", "report.html"
 CHECKPOINTS, REPLAYS, EVENTS, FAULTS = "checkpoints", "replays", "tensorboard", "faults"
-STAGES = "stages"
+STAGES, LEAGUE, LEAGUE_MATRIX = "stages", "league.json", "league.csv"
 SUFFIXES = {CHECKPOINTS: ".safetensors", REPLAYS: ".npz", FAULTS: ".npz"}
 
 
@@ -44,6 +44,14 @@ def numbered(run: Path, folder: str) -> dict[int, Path]:
     """Return a folder's files in order, by their number: for most, the count of updates."""
     paths = (run / folder).glob(f"*{SUFFIXES[folder]}")
     return dict(sorted((int(path.stem), path) for path in paths if path.stem.isdigit()))
+
+
+def thinned(numbers: list[int], keep: int) -> list[int]:
+    """Return `keep` of some ascending numbers: the first, the last two, and others spread out."""
+    kept = list(numbers)
+    while len(kept) > keep:
+        del kept[min(range(1, len(kept) - 2), key=lambda at: kept[at + 1] - kept[at - 1])]
+    return kept
 
 
 def kept(run: Path, kind: str) -> dict[int, Path]:

@@ -19,7 +19,9 @@ from hideseek.files import replacing
 from hideseek.plugins import is_reference, require_trust
 from hideseek.runs import latest_checkpoint
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 2 adds settings, counters and tensors, and may lack the episodes in progress. It reads
+version 1 as it is."""
 
 
 @dataclass(frozen=True, kw_only=True)

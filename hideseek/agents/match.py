@@ -1,13 +1,17 @@
 """Players meeting in an environment."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from hideseek.agents.players import Player
 from hideseek.agents.tally import Tally
+from hideseek.envs import registry
 from hideseek.envs.contract import BatchEnv, Step, View
 from hideseek.errors import InputError
 
@@ -70,6 +74,18 @@ def first_episodes(env: BatchEnv, players: Sequence[Player], seed: int) -> dict[
         tally.add(step.reward, present)
         results += tally.close(step).where(first[:, None], 0)
     return dict(zip(tally.names, results.cpu().T, strict=True))
+
+
+def open_batch(
+    name: str, options: Mapping[str, Any], episodes: int, device: str | torch.device
+) -> BatchEnv:
+    """Return an environment of a good size for `many_episodes` to play so many in."""
+    with closing(registry.batch_env(name, 1, device, **options)) as sample:
+        most = 64 if sample.spec.slow else 1024
+    # Batches of one size, the last perhaps a little too large, so that one environment serves.
+    return registry.batch_env(
+        name, math.ceil(episodes / math.ceil(episodes / most)), device, **options
+    )
 
 
 def many_episodes(

@@ -8,7 +8,7 @@ from typing import Protocol
 import torch
 from torch import Tensor
 
-from hideseek.agents.actions import playable
+from hideseek.agents.actions import Distribution, playable
 from hideseek.agents.checkpoint import Checkpoint, Header, section
 from hideseek.agents.critic import Critic
 from hideseek.agents.encoder import Encoder
@@ -53,14 +53,24 @@ class TrainedPlayer:
                 raise InputError("The checkpoint's weights do not match its header.") from None
             self.policies[team] = policy
 
-    def actor(self, env: BatchEnv, team: str, generator: torch.Generator) -> Actor:
+    def mind(self, env: BatchEnv, team: str) -> Callable[[View, Tensor], Distribution]:
+        """Like `actor`, but it returns what it would draw the actions from."""
         self._check_fit(env.spec, team)
         policy = self.policies[team].to(env.device)
         memory = policy.new_memory(env.worlds, env.spec.teams[team])
 
-        def act(view: View, starts: Tensor) -> Tensor:
+        def think(view: View, starts: Tensor) -> Distribution:
             nonlocal memory
             distribution, memory = policy(view, memory, starts)
+            return distribution
+
+        return think
+
+    def actor(self, env: BatchEnv, team: str, generator: torch.Generator) -> Actor:
+        think = self.mind(env, team)
+
+        def act(view: View, starts: Tensor) -> Tensor:
+            distribution = think(view, starts)
             if self.greedy:
                 return playable(distribution.mode(), env.spec.actions)
             shape = (*starts.shape, env.spec.actions.width)

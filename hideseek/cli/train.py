@@ -43,7 +43,9 @@ def given_settings(flags: TrainConfig, arguments: Sequence[str]) -> dict[str, An
         return {key: values[key] for key in values if prefix + key.replace("_", "-") in typed}
 
     values = {key: value for key, value in asdict(flags).items() if key in vars(TrainConfig())}
-    groups = {key: pick(values[key], f"--{key}.") for key in ("ppo", "network", "intrinsic")}
+    groups = {
+        key: pick(values[key], f"--{key}.") for key in ("ppo", "network", "intrinsic", "pool")
+    }
     return pick(values, "--") | {key: group for key, group in groups.items() if group}
 
 

@@ -1,17 +1,23 @@
 """Starting and resuming runs."""
 
+import itertools
 import signal
 from contextlib import closing
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import torch
+
 from hideseek import plugins, runs
 from hideseek.agents.checkpoint import Checkpoint
+from hideseek.envs import registry
+from hideseek.envs.contract import Tensors
 from hideseek.errors import InputError
 from hideseek.settings import parse
 from hideseek.training.config import Machine, TrainConfig, build_config
 from hideseek.training.fine_tuning import adopted
+from hideseek.training.league.pool import Pool
 from hideseek.training.loop import Budget, Loop
 from hideseek.training.plan import Counters
 from hideseek.training.progress import Progress
@@ -57,9 +63,12 @@ def train(
         start.header.require_trust("encoder", trust)
         resolved = replace(resolved, network=start.header.network)
     with open_trainer(env, resolved, address, progress.say) as trainer:
+        outsiders = _outsiders(trainer) if resolved.pool.players else {}
         _warm(trainer, progress)
         if resolved.init:
             trainer.restore(trainer.counters, adopted(trainer.checkpoint(), start))
+        if outsiders:
+            trainer.restore(trainer.counters, trainer.checkpoint().tensors | outsiders)
         with sole_writer(folder):
             require_unused(folder)  # Another trainer may have taken it while this one compiled.
             ending = _run(trainer, folder, budget, progress)
@@ -105,6 +114,17 @@ def resume(
             trainer.restore(counters, checkpoint.tensors)
             ending = _run(trainer, folder, budget, progress)
     return _result(folder, *ending)
+
+
+def _outsiders(trainer: Trainer) -> Tensors:
+    """Return the state of a pool that holds the configured players, once they prove to fit."""
+    plan, device = trainer.plan, trainer.device
+    pool = Pool(plan.header(trainer.counters), plan.config.pool)
+    pool.invite_outsiders()
+    with closing(registry.batch_env(plan.env_name, 1, device, **plan.config.options)) as env:
+        for player, team in itertools.product(pool.players.values(), plan.spec.teams):
+            player.actor(env, team, torch.Generator(device))
+    return pool.get_state()
 
 
 def _warm(trainer: Trainer, progress: Progress) -> None:

@@ -70,6 +70,59 @@ class IntrinsicConfig:
 
 
 @dataclass(frozen=True, kw_only=True)
+class PoolConfig:
+    share: float = 0.0
+    """Of the worlds, in which the learner plays one team and a member of the pool the others."""
+    draw: Literal["newest", "uniform", "prioritised", "nash"] = "uniform"
+    """uniform is fictitious self-play. prioritised favours members that the learner loses to.
+    nash is PSRO: the equilibrium mixture of the members' cross-play."""
+    every: int = 50
+    """Updates between frozen copies of the policy. 0 takes none."""
+    size: int = 16
+    """The most past selves kept: the first, the newest two, and others spread out."""
+    players: tuple[str, ...] = ()
+    """Lasting members: runs, checkpoints, random or scripted."""
+    weights: tuple[float, ...] = ()
+    """With every = 0, in place of draw: a fixed weight for each player, or a row of them for each
+    team that the learner plays."""
+    episodes: int = 128
+    """For nash: what each worker plays of each new pair."""
+
+    def __post_init__(self) -> None:
+        require_range(self, 0, 1, "share")
+        require_range(self, 0, 10**9, "every")
+        require_range(self, 3, 1000, "size")
+        require_range(self, 1, 100_000, "episodes")
+        if not self.share and (self.players or self.draw != "uniform"):
+            raise InputError("The pool's settings do nothing unless pool.share is above 0.")
+        if not self.every and not self.players:
+            raise InputError("With pool.every = 0 the pool is empty; give pool.players.")
+
+    def is_due(self, updates: int) -> bool:
+        """Say whether the members may change in the update that follows so many."""
+        return bool(self.share) and (updates % self.every if self.every else updates) == 0
+
+    def worlds_of(self, worlds: int, teams: int) -> int:
+        """Return how many worlds play the pool, after checking that the game suits it."""
+        if teams < 2 or (self.draw == "nash" and teams != 2):
+            raise InputError(f"A pool needs two teams or more, and nash just two; got {teams}.")
+        if (count := round(self.share * worlds)) < teams:
+            raise InputError(f"pool.share gives {count} of {worlds} worlds; it needs one a team.")
+        weights, size = self.weights, len(self.players)
+        if weights and (
+            self.every
+            or len(weights) not in (size, teams * size)
+            or not all(0 <= weight < math.inf for weight in weights)
+            or not all(any(weights[at : at + size]) for at in range(0, len(weights), size))
+        ):
+            raise InputError(
+                "pool.weights needs pool.every = 0, and a number of 0 or more for each player, or "
+                "for each team and player, not all 0."
+            )
+        return count
+
+
+@dataclass(frozen=True, kw_only=True)
 class Machine:
     """How a run uses its computers. Unlike its other settings, these may change on resuming."""
 
@@ -101,6 +154,7 @@ class TrainConfig(Machine):
     """A run or checkpoint to fine-tune. Its network settings replace these, and its weights are
     the start, apart from the output layers and any parts that this game does not share."""
     intrinsic: IntrinsicConfig = field(default_factory=IntrinsicConfig)
+    pool: PoolConfig = field(default_factory=PoolConfig)
     ppo: PpoConfig = field(default_factory=PpoConfig)
     network: NetworkConfig = field(default_factory=NetworkConfig)
     options: dict[str, Any] = field(default_factory=dict)
@@ -122,6 +176,8 @@ class TrainConfig(Machine):
         worlds = self.worlds or (
             8192 if batched_on_gpu else 8 * math.ceil((4096 if spec.slow else 20_480) / steps / 8)
         )
+        if self.pool.share:
+            self.pool.worlds_of(worlds, len(spec.teams))
         chunks = worlds * max(steps // chunk, 1)
         minibatches = ppo.minibatches or min(4 if spec.slow else 32 if on_gpu else 8, chunks)
         if minibatches > chunks:

@@ -10,7 +10,7 @@ import torch
 from numpy.typing import NDArray
 
 from hideseek import plugins
-from hideseek.agents.match import first_endings, many_episodes
+from hideseek.agents.match import first_endings, many_episodes, open_batch
 from hideseek.agents.players import Player, TrainedPlayer, load_player, load_policy
 from hideseek.envs import registry
 from hideseek.envs.arena.env import ArenaEnv
@@ -58,12 +58,8 @@ def evaluate(
         for each in players
     ]
     name, options = choose_game(loaded, env, options, trust)
-    with closing(registry.batch_env(name, 1, device, **options)) as sample:
-        spec = sample.spec
-    # Batches of one size, the last perhaps a little too large, so that one environment serves.
-    worlds = math.ceil(episodes / math.ceil(episodes / (64 if spec.slow else 1024)))
-    with closing(registry.batch_env(name, worlds, device, **options)) as game:
-        results = many_episodes(game, loaded, seed, episodes)
+    with closing(open_batch(name, options, episodes, device)) as game:
+        spec, results = game.spec, many_episodes(game, loaded, seed, episodes)
     for key, values in results.items():
         if not values.isfinite().all():
             raise HideSeekError(f"{name} gave a {key} that is not finite.")

@@ -9,6 +9,7 @@ import torch
 
 from hideseek import plugins
 from hideseek.agents.checkpoint import Checkpoint, prefixed, section
+from hideseek.agents.players import Player, TrainedPlayer
 from hideseek.envs import registry
 from hideseek.envs.contract import Tensors
 from hideseek.envs.hardware import choose_device, require_memory, use_threads
@@ -17,9 +18,12 @@ from hideseek.training.config import TrainConfig
 from hideseek.training.faults import BrokenRollout, Diverged, check_rollout
 from hideseek.training.footprint import bytes_needed
 from hideseek.training.intrinsic import Novelty
+from hideseek.training.league import cross_play
+from hideseek.training.league.opponents import Opponents
+from hideseek.training.league.pool import Pool
 from hideseek.training.model import Model
 from hideseek.training.peers import ALONE
-from hideseek.training.plan import UPDATES, WEIGHTS, WORLDS, Counters, Plan
+from hideseek.training.plan import CROSS_PLAY, UPDATES, WEIGHTS, WORLDS, Counters, Plan
 from hideseek.training.ppo import Ppo
 from hideseek.training.rollout import Collector
 
@@ -51,8 +55,13 @@ class Learner:
         require_memory(sharers * size, device, f"Training on {sharers * worlds:,} worlds")
 
         self.env = registry.batch_env(env_name, worlds, device, **config.options)
+        self._env_name, self.pool, opponents = env_name, None, None
+        if config.pool.share:
+            self.pool = Pool(self.plan.header(self.counters), config.pool)
+            count = config.pool.worlds_of(worlds, len(spec.teams))
+            opponents = Opponents(self.env, self.pool, self.compute, count)
         self.collector = Collector(
-            self.env, self.model, self.compute, steps, chunk_steps, self.seed(WORLDS)
+            self.env, self.model, self.compute, steps, chunk_steps, self.seed(WORLDS), opponents
         )
         self.counters.latest = dict.fromkeys(self.collector.tally.names)
         self.ppo = Ppo(self.model, config.ppo, self.compute)
@@ -68,7 +77,8 @@ class Learner:
         from torch._dynamo.exc import TorchDynamoException
 
         try:
-            self.collector.warm_up()
+            has_selves = self.pool and self.config.pool.every
+            self.collector.warm_up(TrainedPlayer(self.checkpoint()) if has_selves else None)
             self.ppo.warm_up(self.collector.rollout)
         except TorchDynamoException as error:
             self.compute.compiled = False
@@ -95,7 +105,10 @@ class Learner:
         """
         counters, peers, started = self.counters, self.peers, time.perf_counter()
         generator = torch.Generator(self.device).manual_seed(self.seed(UPDATES))
+        if self.pool and self.config.pool.is_due(counters.updates):
+            self._renew(self.pool)
         episodes, results = self._collect(generator)
+        against_pool = self._credit(self.pool) if self.pool else {}
         rollout = self.collector.rollout
         bonus = {"bonus": self.novelty.pay(rollout, generator, peers)} if self.novelty else {}
         health = self.ppo.update(rollout, generator, peers) | bonus
@@ -115,7 +128,38 @@ class Learner:
         counters.seconds += seconds
         totals = {name: value for name, value in vars(counters).items() if name != "latest"}
         rate = {"worker_count": peers.size, "world_steps_per_second": world_steps / seconds}
-        return totals | rate | counters.latest | health
+        return totals | rate | counters.latest | against_pool | health
+
+    def _renew(self, pool: Pool) -> None:
+        """Every worker holds the same weights, so each takes the same snapshot for itself."""
+        config, updates = self.config, self.counters.updates
+        if config.pool.every and updates not in pool.members:
+            pool.take_snapshot(updates, self.model.state_dict())
+
+        def margins(lineups: list[tuple[Player, Player]]) -> list[float]:
+            game, seed = (
+                (self._env_name, config.options),
+                self.plan.seed(CROSS_PLAY, Counters(), self.peers.rank),
+            )
+            own = cross_play.margins(game, lineups, config.pool.episodes, seed, self.device).mean(1)
+            return (
+                self.peers.add_up(torch.tensor(own, device=self.device)) / self.peers.size
+            ).tolist()
+
+        if config.pool.draw == "nash":
+            pool.fill_payoffs(margins)
+
+    def _credit(self, pool: Pool) -> dict[str, float | None]:
+        """Count all workers' episodes against the pool, and return the share that was won."""
+        opponents = self.collector.opponents
+        assert opponents
+        results = self.peers.add_up(opponents.results()).double().cpu().numpy()
+        pool.add_results(results[:-1])
+        wins, games = results.sum((0, 1)).tolist()
+        self.counters.pool_episodes += int(games)
+        if opponents.first_world:  # Otherwise they are the reported episodes, and count as those.
+            self.counters.episodes += int(games)
+        return {"pool_win_share": wins / games if games else None}
 
     def _collect(self, generator: torch.Generator) -> tuple[int, list[float]]:
         """Return how many episodes ended on all workers, and the sums of their results."""
@@ -136,6 +180,7 @@ class Learner:
     def shared_state(self) -> Tensors:
         """Return what all workers hold alike: everything but the episodes in progress."""
         tensors = self.model.state_dict() | prefixed("optimizers", self.ppo.optimizers.get_state())
+        tensors |= self.pool.get_state() if self.pool else {}
         return tensors | (prefixed("novelty", self.novelty.get_state()) if self.novelty else {})
 
     def checkpoint(self) -> Checkpoint:
@@ -150,6 +195,8 @@ class Learner:
         self.ppo.optimizers.set_state(section(tensors, "optimizers"))
         if self.novelty:
             self.novelty.set_state(section(tensors, "novelty"))
+        if self.pool:
+            self.pool.set_state(tensors)
         own = section(tensors, EPISODES_IN_PROGRESS)
         if len(own.get("memory", ())) == self.env.worlds:
             self.collector.set_state(own)

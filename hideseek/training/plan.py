@@ -16,13 +16,15 @@ from hideseek.training.config import TrainConfig
 from hideseek.training.ppo import HEALTH
 
 # Independent random streams, all derived from the run's seed.
-WEIGHTS, WORLDS, UPDATES, REPLAYS, SIDE_MATCHES = range(5)
+WEIGHTS, WORLDS, UPDATES, REPLAYS, SIDE_MATCHES, CROSS_PLAY = range(6)
 
 
 @dataclass
 class Counters:
     updates: int = 0
     episodes: int = 0
+    pool_episodes: int = 0
+    """Of `episodes`, those against the opponent pool."""
     world_steps: int = 0
     seconds: float = 0.0
     """Spent training, which leaves out starting up and compiling."""

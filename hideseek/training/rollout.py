@@ -11,9 +11,11 @@ from torch import Tensor
 from hideseek.agents.actions import playable
 from hideseek.agents.checkpoint import prefixed, section
 from hideseek.agents.critic import Critic
+from hideseek.agents.players import TrainedPlayer
 from hideseek.agents.tally import Tally
 from hideseek.envs.contract import BatchEnv, Tensors, View
 from hideseek.training.compute import Compute
+from hideseek.training.league.opponents import Opponents
 from hideseek.training.model import Model
 
 VALUE_BLOCK = 2560
@@ -81,11 +83,21 @@ class Collector:
     """Fills one rollout after another. Episodes and memory carry over between them."""
 
     def __init__(
-        self, env: BatchEnv, model: Model, compute: Compute, steps: int, chunk_steps: int, seed: int
+        self,
+        env: BatchEnv,
+        model: Model,
+        compute: Compute,
+        steps: int,
+        chunk_steps: int,
+        seed: int,
+        opponents: Opponents | None = None,
     ) -> None:
         self.env, self.model, self._chunk_steps = env, model, chunk_steps
         self._act, self._value_of_block = compute.wrap(_act), compute.wrap(Critic.value)
         self._value = compute.wrap(Critic.value, compiled=False)
+        self.opponents = opponents
+        self.reported = slice(0, (opponents and opponents.first_world) or env.worlds)
+        """The worlds whose results are reported: those of self-play, unless there are none."""
         self.restart(seed)
         width = env.spec.actions.width
         self.rollout = new_rollout(self.view, self.memory, width, steps, chunk_steps)
@@ -96,18 +108,22 @@ class Collector:
         self.memory = self.model.lineup()[0][0].new_memory(*self.view.present.shape)
         self.starts = self.view.present.new_ones(self.view.present.shape)
         self.tally = Tally(self.env)
+        if self.opponents:
+            self.opponents.restart()
 
     @torch.no_grad()
-    def warm_up(self) -> None:
+    def warm_up(self, past_self: TrainedPlayer | None = None) -> None:
         """Compile the networks' part of `collect`, changing nothing."""
         with self._acting_threads():
             noise = self.rollout.actions[0].clone()
             self._act(self.model, self.view, self.memory, self.starts, noise)
+            if self.opponents and past_self:
+                self.opponents.warm_up(past_self, self.view, self.starts, noise)
         self._fill_values()
 
     @torch.no_grad()
     def collect(self, generator: torch.Generator) -> tuple[int, Tensor]:
-        """Fill `rollout`. Return how many episodes ended, and the sum of their `Tally` results."""
+        """Fill `rollout`. Return how many `reported` episodes ended, and their `Tally` sums."""
         with self._acting_threads():
             episodes, results = self._play(generator)
         self._fill_values()
@@ -128,7 +144,9 @@ class Collector:
         on_cpu = env.device.type == "cpu"
         episodes = torch.zeros((), dtype=torch.int64, device=env.device)
         results = torch.zeros(len(self.tally.names), dtype=torch.float64, device=env.device)
-        stored = rollout.view.tensors()
+        stored, opponents = rollout.view.tensors(), self.opponents
+        if opponents:
+            opponents.draw(generator)
         for time in range(len(rollout.reward)):
             # Copied now, because the environment reuses its tensors.
             torch._foreach_copy_([tensor[time] for tensor in stored], self.view.tensors())
@@ -140,6 +158,8 @@ class Collector:
                 self.model, self.view, self.memory, self.starts, noise
             )
             rollout.actions[time] = actions
+            if opponents:
+                opponents.act(self.view, self.starts, noise, actions)
 
             step = env.advance(playable(actions, env.spec.actions))
             present = rollout.view.present[time]
@@ -151,8 +171,13 @@ class Collector:
             if env.spec.truncates and (not on_cpu or step.truncated.any()):
                 rollout.final_value[time] = self._value(critic, step.final)
             if not on_cpu or step.ended.any():
-                episodes += step.ended.sum()
-                results += self.tally.close(step).sum(0)
+                closed = self.tally.close(step)
+                episodes += step.ended[self.reported].sum()
+                results += closed[self.reported].sum(0)
+                if opponents:
+                    opponents.credit(closed[:, : len(env.spec.teams)], step.ended)
+        if opponents:  # Only the learner's own actions may enter the policy's loss.
+            rollout.view.active.logical_and_(opponents.learns)
         return int(episodes), results
 
     def _fill_values(self) -> None:
@@ -176,9 +201,12 @@ class Collector:
         }
 
     def get_state(self) -> Tensors:
-        return self._carried() | prefixed("env", self.env.get_state())
+        seated = prefixed("opponents", self.opponents.get_state()) if self.opponents else {}
+        return self._carried() | prefixed("env", self.env.get_state()) | seated
 
     def set_state(self, state: Mapping[str, Tensor]) -> None:
         for name, tensor in self._carried().items():
             tensor.copy_(state[name])
         self.view = self.env.set_state(section(state, "env"))
+        if self.opponents:
+            self.opponents.set_state(section(state, "opponents"))

@@ -40,14 +40,6 @@ def sole_writer(path: Path) -> Iterator[None]:
         yield
 
 
-def thinned(numbers: list[int], keep: int) -> list[int]:
-    """Return `keep` of some ascending numbers: the first, the last two, and others spread out."""
-    kept = list(numbers)
-    while len(kept) > keep:
-        del kept[min(range(1, len(kept) - 2), key=lambda at: kept[at + 1] - kept[at - 1])]
-    return kept
-
-
 class RunFolder:
     def __init__(self, path: Path, updates: int, world_steps: int) -> None:
         """Open a folder to go on from `updates`, dropping the log of any later, lost ones."""
@@ -82,7 +74,7 @@ class RunFolder:
         folder = runs.CHECKPOINTS if isinstance(item, Checkpoint) else runs.REPLAYS
         item.save(runs.path_of(self.path, folder, updates))
         stored = runs.numbered(self.path, folder)
-        for number in stored.keys() - thinned(list(stored), keep):
+        for number in stored.keys() - runs.thinned(list(stored), keep):
             stored[number].unlink()
         self._events.flush()
 

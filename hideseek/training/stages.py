@@ -13,10 +13,9 @@ import torch
 
 from hideseek import plugins, runs
 from hideseek.agents.checkpoint import Checkpoint
-from hideseek.agents.match import many_episodes
+from hideseek.agents.match import many_episodes, open_batch
 from hideseek.agents.players import Player, RandomPlayer, TrainedPlayer
 from hideseek.agents.recording import Recording
-from hideseek.envs import registry
 from hideseek.envs.contract import BatchEnv
 from hideseek.envs.stages import Stage
 from hideseek.errors import InputError, unknown
@@ -150,14 +149,10 @@ class Detector:
             raise unknown("team", team, plan.spec.teams)
         players = [self._player(teams.get(team)) for team in plan.spec.teams]
         options = plan.config.options | ({"without": without} if without else {})
-        worlds, seed = (
-            SCREENING_EPISODES if plan.spec.slow else episodes,
-            plan.seed(SIDE_MATCHES, counters),
-        )
-        with closing(
-            registry.batch_env(plan.env_name, worlds, self._trainer.device, **options)
-        ) as env:
-            return many_episodes(env, players, seed + episodes, episodes)
+        with closing(open_batch(plan.env_name, options, episodes, self._trainer.device)) as env:
+            return many_episodes(
+                env, players, plan.seed(SIDE_MATCHES, counters) + episodes, episodes
+            )
 
     def _player(self, who: str | None) -> Player:
         if who is None:

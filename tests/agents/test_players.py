@@ -86,7 +86,7 @@ def test_a_truncated_checkpoint_is_refused(run, tmp_path, kept):
 
 
 def test_a_newer_checkpoint_asks_for_an_upgrade(tmp_path):
-    safetensors.torch.save_file({}, tmp_path / "new", {"format_version": "2"})
+    safetensors.torch.save_file({}, tmp_path / "new", {"format_version": "99"})
     with pytest.raises(InputError, match="newer checkpoint format"):
         hideseek.load_policy(tmp_path / "new")
 

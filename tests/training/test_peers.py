@@ -83,6 +83,17 @@ def test_workers_play_different_worlds_and_hold_one_state_after_every_update(nov
         assert state["novelty.measure.visits"].sum() == 3 * first["world_steps"]
 
 
+@pytest.mark.parametrize("draw", ["prioritised", "nash"])
+def test_workers_hold_one_pool_with_the_results_of_all(draw):
+    pool = {"share": 0.5, "draw": draw, "every": 1, "episodes": 8}
+    learners = [toys.learner(ppo={"rollout_steps": 8}, pool=pool) for _ in range(2)]
+    (metrics, first), (_, second) = (each[-1] for each in updates(learners, 2))
+    torch.testing.assert_close(first, second, atol=0, rtol=0)
+    assert (metrics["episodes"], metrics["pool_episodes"]) == (256, 128)
+    games = sum(sum(member.games) for member in learners[0].pool.members.values())
+    assert games == pytest.approx(64 * 0.99 + 64)
+
+
 def test_workers_that_round_differently_still_hold_the_same_weights():
     learners = [toys.learner(precision=precision) for precision in ("float32", "bfloat16")]
     updates(learners, 1)

@@ -20,8 +20,9 @@ from hideseek import runs
 from hideseek.agents.checkpoint import Checkpoint
 from hideseek.errors import HideSeekError, InputError
 from hideseek.files import replacing
+from hideseek.runs import thinned
 from hideseek.training.faults import BrokenRollout
-from hideseek.training.run_folder import sole_writer, thinned
+from hideseek.training.run_folder import sole_writer
 
 TRAIN = [sys.executable, "-m", "hideseek", "train"]
 TIMINGS = ("seconds", "world_steps_per_second")

@@ -29,12 +29,11 @@ STYLE: Any = {
 }
 
 
-def as_svg(figure: Figure) -> bytes:
+def _saved(figure: Figure, kind: str = "svg") -> bytes:
     file = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):  # The browser has glyphs that this font lacks.
-        figure.savefig(
-            file, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        )
+        credits = dict.fromkeys(("Creator", "Date", "Format", "Type")) if kind == "svg" else None
+        figure.savefig(file, format=kind, metadata=credits)
     return file.getvalue()
 
 
@@ -67,7 +66,7 @@ def curves(name: str, groups: Sequence[Sequence[Record]]) -> bytes:
     axes.set_xlim(0, 1.02 * end)
     if axes.get_ylim()[1] > 1000:
         axes.yaxis.set_major_formatter(EngFormatter(sep=""))
-    return as_svg(figure)
+    return _saved(figure)
 
 
 @matplotlib.rc_context(STYLE)
@@ -104,4 +103,37 @@ def heat_maps(places: Mapping[str, NDArray], replays: Sequence[Replay]) -> bytes
         axes.add_collection(PolyCollection(walls, facecolors="#22262c", alpha=shade, linewidths=0))
         axes.set_title(name + (f" ({outside:.0%} outside)" if outside >= 0.005 else ""))
         axes.set_axis_off()
-    return as_svg(figure)
+    return _saved(figure)
+
+
+@matplotlib.rc_context(STYLE)
+def cross_play(league: Mapping[str, Any], kind: str = "svg") -> bytes:
+    """Plot a league's matrix, beside each player's ratings and shares of the Nash mixtures."""
+    names, teams, matrix = league["players"], league["teams"], np.array(league["matrix"], float)
+    places, limit = np.arange(len(names)), np.abs(matrix).max() or 1
+    figure = Figure(figsize=(11, 6), layout="constrained")
+    table, elo, nash = figure.subplots(1, 3, sharey=True, width_ratios=(4.5, 1.5, 1))
+    image = table.imshow(
+        matrix, "RdBu", vmin=-limit, vmax=limit, aspect="auto", interpolation="none"
+    )
+    figure.colorbar(image, ax=table, pad=0.01)
+    labels = [name[-24:] for name in names]
+    table.set_xticks(places, labels, rotation=60, ha="right", rotation_mode="anchor")
+    table.set_yticks(places, labels)
+    worst = np.max(league["standard_errors"])
+    table.set(
+        title=f"Margin of {teams[0]} (standard errors up to {worst:.2g})",
+        ylabel=teams[0],
+        xlabel=teams[1],
+    )
+    for team, colour, shift in zip(teams, COLOURS, (-0.2, 0.2), strict=False):
+        ratings = league["ratings"]
+        errors = ratings["elo_standard_errors"][team]
+        elo.errorbar(
+            ratings["elo"][team], places + shift, xerr=errors, fmt=".", color=colour, label=team
+        )
+        nash.barh(places + shift, league["nash"]["mixtures"][team], 0.4, color=colour)
+    elo.set_title("Elo")
+    elo.legend(frameon=False)
+    nash.set(title="Nash share", xlim=(0, 1))
+    return _saved(figure, kind)

@@ -1,6 +1,7 @@
 """Putting the page together. The template escapes every value, so users' text stays text."""
 
 import base64
+import json
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from datetime import timedelta
@@ -11,7 +12,7 @@ import jinja2
 from numpy.typing import NDArray
 
 from hideseek import runs
-from hideseek.errors import HideSeekError
+from hideseek.errors import HideSeekError, InputError
 from hideseek.files import replacing
 from hideseek.render.export import export
 from hideseek.render.painter import Look
@@ -84,8 +85,20 @@ def _heat_maps(record: records.Record, final_places: FinalPlaces) -> tuple[dict[
     }, ""
 
 
+def _league(record: records.Record) -> dict[str, Any] | None:
+    if not (path := record.folder / runs.LEAGUE).exists():
+        return None
+    try:
+        league = json.loads(path.read_bytes())
+        return league | {"name": record.name, "picture": _embedded(charts.cross_play(league))}
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{path} is damaged; run `hideseek league` again.") from None
+
+
 def _sections(names: Sequence[str]) -> dict[str, list[str]]:
-    rewards = [name for name in names if name.startswith("return_") or name == "bonus"]
+    rewards = [
+        name for name in names if name.startswith("return_") or name in ("bonus", "pool_win_share")
+    ]
     known = {*rewards, *HEALTH, *SPEED, *_COUNTERS}
     return {
         "Reward": rewards,
@@ -124,6 +137,7 @@ def write_report(folders: Sequence[Path], path: Path, final_places: FinalPlaces)
         legend=list(zip(groups, charts.COLOURS * len(groups), strict=False)),
         plots=plots,
         exhibits=exhibits,
+        leagues=list(filter(None, map(_league, every))),
         config={key: [str(record.config.get(key, "")) for record in every] for key in keys},
     )
     with replacing(path) as partial:

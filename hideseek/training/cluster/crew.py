@@ -12,7 +12,6 @@ from dataclasses import replace
 from typing import Any
 
 import ray
-import safetensors.torch
 import torch
 
 from hideseek.agents.checkpoint import Checkpoint
@@ -40,18 +39,18 @@ class Crew:
     ) -> None:
         self.plan, self.counters, self.device = plan, Counters(), torch.device("cpu")
         self._say, self._roster = say, Roster(plan, parcel, places, say)
-        self._tensors = b""
+        self._parts: dict[str, bytes] = {}
         self._grouped = False
         self._durations: deque[float] = deque(maxlen=10)
 
     def warm_up(self) -> str | None:
         roster = self._roster
         roster.launch()
-        while not self._tensors:
+        while not self._parts:
             roster.enlist(wait=not roster.members)
             calls = [actor.state.remote() for actor in roster.members]
             if calls and (states := roster.gather(calls, FIRST_PATIENCE)):
-                self.counters, self._tensors = states[0]
+                self.counters, self._parts = states[0]
         return roster.description[1]
 
     def describe(self) -> dict[str, Any]:
@@ -65,6 +64,9 @@ class Crew:
         if not roster.members or not (self._grouped or self._regroup()):
             return None
         usual = SLOWDOWN * max(self._durations) if self._durations else FIRST_PATIENCE
+        pool = self.plan.config.pool
+        if pool.draw == "nash" and pool.is_due(self.counters.updates):  # It begins with cross-play.
+            usual = max(usual, FIRST_PATIENCE)
         patience, started = self._patience(usual), time.perf_counter()
         try:
             calls = [actor.update.remote(patience) for actor in roster.members]
@@ -76,7 +78,8 @@ class Crew:
             self._break_up()
             return None
         roster.note_update()
-        metrics, (counters, self._tensors) = replies[0]
+        metrics, (counters, changed) = replies[0]
+        self._parts |= changed
         # By this clock, which also counts the messages.
         self._durations.append(seconds := time.perf_counter() - started)
         rate = (counters.world_steps - self.counters.world_steps) / seconds
@@ -93,7 +96,7 @@ class Crew:
 
     def _regroup(self) -> bool:
         members, meeting = self._roster.members, secrets.token_hex(8)
-        state, patience = ray.put(State(self.counters, self._tensors)), self._patience(len(members))
+        state, patience = ray.put(State(self.counters, self._parts)), self._patience(len(members))
         calls = [
             actor.join.remote(meeting, rank, len(members), state, patience)
             for rank, actor in enumerate(members)
@@ -105,11 +108,13 @@ class Crew:
         return self._grouped
 
     def checkpoint(self) -> Checkpoint:
-        return Checkpoint(self.plan.header(self.counters), safetensors.torch.load(self._tensors))
+        return Checkpoint(
+            self.plan.header(self.counters), State(self.counters, self._parts).tensors()
+        )
 
     def restore(self, counters: Counters, tensors: Tensors) -> None:
         shared = {key: tensors[key] for key in tensors if not key.startswith(EPISODES_IN_PROGRESS)}
-        self.counters, self._tensors = replace(counters), safetensors.torch.save(shared)
+        self.counters, self._parts = State.of(replace(counters), shared)
         self._grouped = False
 
     def close(self) -> None:

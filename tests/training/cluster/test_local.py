@@ -70,7 +70,8 @@ def test_a_default_launch_is_private_and_ctrl_c_saves_and_leaves_nothing(tmp_pat
 
 def test_killed_and_hung_workers_are_replaced_through_a_soak(tmp_path):
     run, chance = tmp_path / "run", random.Random(0)
-    with training(run, TOY, "--out", run, "--workers", "2", *TINY) as launch:
+    pool = ("--pool.share", "0.25", "--pool.every", "10", "--pool.players", "random")
+    with training(run, TOY, "--out", run, "--workers", "2", *TINY, *pool) as launch:
         launch.next_update(worker_count=2)
         launch.workers()[0].kill()
         launch.next_update(worker_count=1, regroupings=1)
@@ -88,6 +89,8 @@ def test_killed_and_hung_workers_are_replaced_through_a_soak(tmp_path):
     assert launch.said().count("Lost a worker") >= 20
     assert_valid(run)
     assert min(hideseek.evaluate(run, episodes=100, trust=True)["returns"].values()) > 0.9
+    newest = (len(toys.metrics(run)) - 1) // 10 * 10
+    assert {"random", "update 0", f"update {newest}"} <= hideseek.load_pool(run).keys()
 
 
 def test_a_run_survives_its_driver_and_resumes_with_any_worker_count(tmp_path):

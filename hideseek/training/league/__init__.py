@@ -1,0 +1,1 @@
+"""Playing against other policies than the current one: in training, and to measure it."""
