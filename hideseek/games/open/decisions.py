@@ -34,7 +34,7 @@ class Decision(Player):
     def __init__(self, name: str, moves: Finite | Interval, observes: WireSpec) -> None:
         first = next(iter(moves.grid))
         super().__init__(name, wires(observes), (name,), (name,), (), {name: first})
-        self.moves = moves
+        self.moves, self.finite = moves, isinstance(moves, Finite)
 
     def move(self, profile: Profile, x: Values) -> Any:
         strategy = profile[self.label]
@@ -70,6 +70,12 @@ class Decision(Player):
         keys = [self._key(x) for x in xs]
         tables = product(self.moves.grid, repeat=len(keys))
         return [dict(zip(keys, moves, strict=True)) for moves in tables]
+
+    def optimal(self, context: Context, tolerance: float) -> set[Any]:
+        """Return the best moves in a context, ties included."""
+        table = dict(self.moves.contenders(partial(self.payoff, context)))
+        best = max(table.values())
+        return {move for move, value in table.items() if best <= value + tolerance}
 
     def run(self, profile: Profile, x: Values) -> tuple[Values, Continuation]:
         return (self.move(profile, x),), lambda _: ()

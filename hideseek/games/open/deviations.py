@@ -50,5 +50,6 @@ class Check:
     def __str__(self) -> str:
         lines = ["An equilibrium." if self else "Not an equilibrium."]
         for player, found in self.deviations.items():
-            lines += [f"  {player}: {entry}" for entry in found or ["no profitable deviation"]]
+            entries = list(map(str, found)) or ["no profitable deviation"]
+            lines += [f"  {player}: {entry}" for entry in entries]
         return "\n".join(lines)

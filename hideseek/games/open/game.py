@@ -50,6 +50,8 @@ class OpenGame(ABC):
     cooutputs: Wires
     """S, which goes back to earlier games."""
     parts: tuple["Player", ...] = ()
+    sampled: tuple[str, ...] = ()
+    """Players with real moves, after only a grid of which a perfect sequence tests replies."""
 
     @property
     def initial(self) -> dict[str, Any]:
@@ -108,6 +110,8 @@ class OpenGame(ABC):
 
 class Player(OpenGame):
     """A game with strategies that is not built from smaller ones."""
+
+    finite = False
 
     def __init__(
         self,
@@ -175,13 +179,17 @@ class _Sequence(OpenGame):
     def __init__(self, first: OpenGame, second: OpenGame, perfect: bool) -> None:
         parts = _join(first, second)
         require_fit(first.label, first.outputs, second.label, second.inputs, "forward")
-        require_fit(second.label, second.cooutputs, first.label, first.coinputs, "backward")
+        hint = " Payoffs pass a function through back=, and a later decision through in_turn()."
+        require_fit(second.label, second.cooutputs, first.label, first.coinputs, "backward", hint)
         label = f"({first.label} >> {second.label})"
         super().__init__(
             label, first.inputs, second.outputs, second.coinputs, first.cooutputs, parts
         )
         self.first, self.second = first, second
         self.perfect = perfect and bool(first.parts and second.parts)
+        self.sampled = first.sampled + second.sampled
+        if self.perfect:
+            self.sampled += tuple(part.label for part in first.parts if not part.finite)
         if self.perfect and math.prod(part.branches() for part in first.parts) > HISTORY_LIMIT:
             raise InputError(
                 f"{', '.join(first.players)} can make over {HISTORY_LIMIT:,} histories, "
@@ -226,6 +234,7 @@ class _Product(OpenGame):
             left.coinputs + right.coinputs,
             left.cooutputs + right.cooutputs,
             parts,
+            left.sampled + right.sampled,
         )
         self.left, self.right = left, right
         self.left_inputs = slice(len(left.inputs))

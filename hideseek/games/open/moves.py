@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from numbers import Real
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 from hideseek.errors import InputError
 
 Utility = Callable[[Any], float]
+MOVE_LIMIT = 1_000_000
 
 
 class Finite:
@@ -18,13 +20,16 @@ class Finite:
         try:
             if isinstance(moves, str):
                 raise TypeError
-            self.grid = dict.fromkeys(moves)
+            listed = list(islice(moves, MOVE_LIMIT + 1))
+            self.grid = dict.fromkeys(listed)
         except TypeError:
             raise InputError(
                 f"Moves must be an Interval or a list of hashable values, got {moves!r}."
             ) from None
         if not self.grid:
             raise InputError("A decision needs at least one move.")
+        if len(listed) > MOVE_LIMIT:
+            raise InputError(f"Over {MOVE_LIMIT:,} moves are too many to list; use an Interval.")
 
     def __contains__(self, move: Any) -> bool:
         try:

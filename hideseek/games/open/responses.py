@@ -14,8 +14,7 @@ from hideseek.errors import InputError
 from hideseek.games.open.decisions import Decision
 from hideseek.games.open.deviations import Check, Deviation, Drift
 from hideseek.games.open.game import Context, OpenGame, Player
-from hideseek.games.open.moves import Interval
-from hideseek.games.open.wires import Profile, describe, on_wires, require_profile
+from hideseek.games.open.wires import Profile, Values, describe, on_wires, require_profile
 
 TOLERANCE = 1e-9
 LIMIT = 100_000
@@ -58,6 +57,12 @@ class _Situation:
             yield from context.player.deviations(profile, candidate, context, self.tolerance)
 
     def respond(self, profile: Profile, movers: tuple[Player, ...]) -> dict[str, Any]:
+        if self.game.sampled:
+            # The leader would exploit the unrevised replies between grid points.
+            raise InputError(
+                f"A perfect reply to each real move of {self.game.sampled[0]} cannot be tabulated; "
+                "give it a list of moves, or write the reply as a function and check() it."
+            )
         contexts = list(self.contexts(profile))
         response = dict(profile)
         for mover in movers:
@@ -65,9 +70,9 @@ class _Situation:
             response |= mover.respond(profile, own, self.tolerance)
         return response
 
-    def profiles(self, limit: int) -> Iterator[dict[str, Any]]:
+    def strategies(self, limit: int) -> dict[Decision, list[Any]]:
         for part in self.game.parts:
-            if not isinstance(part, Decision) or isinstance(part.moves, Interval):
+            if not part.finite:
                 raise InputError(
                     f"{part.label} has infinitely many strategies, which cannot be enumerated; "
                     "use check(), best_response() or iterate()."
@@ -76,12 +81,9 @@ class _Situation:
         _require_few(dict.fromkeys(self.game.parts, 1), limit)
         views = dict(self.game.views([self.x]))
         _require_few({part: len(xs) for part, xs in views.items()}, limit)
-        options = {
-            part.label: part.strategies(xs)
-            for part, xs in views.items()
-            if isinstance(part, Decision)
+        return {
+            part: part.strategies(xs) for part, xs in views.items() if isinstance(part, Decision)
         }
-        return (dict(zip(options, chosen, strict=True)) for chosen in product(*options.values()))
 
 
 def _require_few(observations: dict[Player, int], limit: int) -> None:
@@ -91,7 +93,7 @@ def _require_few(observations: dict[Player, int], limit: int) -> None:
     if total > 18 or math.prod(p.branches() ** count for p, count in observations.items()) > limit:
         worst = max(digits, key=lambda part: digits[part])
         each = f" for each of {observations[worst]} observations" if observations[worst] > 1 else ""
-        size = f"{10**total:,.0f}" if total < 9 else f"10^{int(total)}"
+        size = f"{10**total:,.0f}" if total < 9 else f"10^{int(total + 1e-9)}"
         raise InputError(
             f"Too many profiles to enumerate: at least {size}, and the limit is {limit:,}. "
             f"{worst.label} alone has {worst.branches():,} moves{each}. "
@@ -195,4 +197,25 @@ def equilibria(
 ) -> list[dict[str, Any]]:
     """Return every pure equilibrium of a finite game with at most `limit` profiles."""
     situation = _Situation(game, None, x, continuation, tolerance)
-    return [each for each in situation.profiles(limit) if not any(situation.deviations(each, each))]
+    options = situation.strategies(limit)
+    # A player's contexts depend only on the others, so each is solved once, not once a strategy.
+    solved: dict[tuple[int, ...], list[tuple[Values, set[Any]]]] = {}
+
+    def content(index: int, player: Decision, picks: tuple[int, ...], profile: Profile) -> bool:
+        key = (index, *picks[:index], *picks[index + 1 :])
+        if key not in solved:
+            own = (context for context in situation.contexts(profile) if context.player is player)
+            solved[key] = [(context.x, player.optimal(context, tolerance)) for context in own]
+        return all(player.move(profile, seen) in best for seen, best in solved[key])
+
+    found = []
+    for picks in product(*(range(len(strategies)) for strategies in options.values())):
+        profile = {
+            part.label: options[part][pick] for part, pick in zip(options, picks, strict=True)
+        }
+        if all(content(index, player, picks, profile) for index, player in enumerate(options)):
+            # Copies: profiles share their tables, and a caller may edit one.
+            found.append(
+                {name: dict(s) if isinstance(s, dict) else s for name, s in profile.items()}
+            )
+    return found

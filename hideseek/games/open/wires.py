@@ -37,11 +37,13 @@ def describe(bundle: Wires) -> str:
     return f"{count} ({', '.join(name or '_' for name in bundle)})" if any(bundle) else count
 
 
-def require_fit(sender: str, sent: Wires, receiver: str, taken: Wires, direction: str) -> None:
+def require_fit(
+    sender: str, sent: Wires, receiver: str, taken: Wires, direction: str, hint: str = ""
+) -> None:
     if len(sent) != len(taken) or any(a and b and a != b for a, b in zip(sent, taken, strict=True)):
         raise InputError(
             f"The {direction} wires do not fit: {sender} sends {describe(sent)}, "
-            f"but {receiver} takes {describe(taken)}."
+            f"but {receiver} takes {describe(taken)}.{hint}"
         )
 
 
