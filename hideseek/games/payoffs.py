@@ -76,8 +76,7 @@ def read_table(path: Path, labels: Labels = "auto") -> Table:
 
 
 def _table(rows: list[list[str]], labels: Labels) -> Table:
-    margin = min(next(at for at, cell in enumerate(row) if cell) for row in rows)
-    rows = [row[margin:] for row in rows if len(row) > 1 or not row[0].startswith("# ")]
+    rows = _without_margin([row for row in rows if not _is_comment(row)])
     if len(rows) > MOST_ACTIONS + 20 or max(map(len, rows), default=0) > MOST_ACTIONS + 1:
         raise InputError(f"The game is too large: the limit is {MOST_ACTIONS:,} actions a player.")
     number = _with_fractions(number_reader(chain.from_iterable(rows)))
@@ -111,6 +110,20 @@ def _table(rows: list[list[str]], labels: Labels) -> Table:
         if names and _SUMMARY.fullmatch(names[-1]):
             raise InputError(f"{names[-1]!r} looks like a summary, not an action; remove it.")
     return table
+
+
+def _is_comment(row: list[str]) -> bool:
+    """Where spaces separate cells, a comment arrives as words. A lone # may also be a corner."""
+    if row[0] == "#":
+        return not any(character.isdigit() for character in "".join(row))
+    return len(row) == 1 and row[0].startswith("# ")
+
+
+def _without_margin(rows: list[list[str]]) -> list[list[str]]:
+    """Drop the empty columns left of the table. A title may stand further left."""
+    indents = [(next(at for at, cell in enumerate(row) if cell), row) for row in rows]
+    margin = min((indent for indent, row in indents if len(row) > indent + 1), default=MOST_ACTIONS)
+    return [row[min(indent, margin) :] for indent, row in indents]
 
 
 def _header(above: list[list[str]], width: int) -> list[str] | None:
@@ -156,6 +169,8 @@ def _find_labels(
         if is_word(top[0]) and could_be_labels(top[1:]) and height == width:
             raise _ambiguous("first row", "both", "rows")
         return "rows" if is_word(top[0]) else "none"
+    if is_corner(top[0]) and height > 1 and any(map(is_word, top[1:])):
+        return "both"
     if is_word(top[0]) or not top[0]:
         if could_be_labels(top[1:]) and could_be_labels(side[1:]):
             if top[0] or top[1:] == side[1:] or (counts(top[1:]) and counts(side[1:])):
@@ -198,6 +213,8 @@ def _numbers(
             what = f"{cell[:40]!r}, which is not a finite number," if cell else "an empty cell"
             raise InputError(f"{where} has {what} in column {column}{hint}.")
         values.append(value)
+    if not values:
+        raise InputError(f"{where} has no numbers; remove any note below the table.")
     if len(values) != width:
         raise InputError(
             f"{where} has {len(values)} where the longest has {width}; all rows must have the same "

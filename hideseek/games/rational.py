@@ -14,8 +14,8 @@ from hideseek.games.players import check_rounds, draw
 from hideseek.games.strategies import (
     Joint,
     Profile,
+    Settling,
     States,
-    Stationary,
     Strategy,
     TitForTat,
     Trigger,
@@ -131,10 +131,11 @@ class RationalLearner(Strategy):
         return self._planner.profile.key(state)
 
 
-def stock_belief(actions: int) -> Belief:
-    """Return a prior for any game: each constant action, grim, tit for tat and uniform noise.
+def stock_belief(actions: int, weights: ArrayLike | None = None) -> Belief:
+    """Return a prior for any game, with `weights` on each constant action, grim and tit for tat.
 
-    The noise means that no observation is ever ruled out.
+    Should play refute them all, it falls back on `Settling`, which rules nothing out. That has too
+    little weight for plans to anticipate it, which keeps them small and exact.
     """
     if actions > MOST_STOCK_ACTIONS:
         raise InputError(
@@ -142,8 +143,9 @@ def stock_belief(actions: int) -> Belief:
             f"limit is {MOST_STOCK_ACTIONS}. Use fictitious play."
         )
     constants = [always(action, actions) for action in range(actions)]
-    noise = Stationary(np.ones(actions), "uniform noise")
-    return Belief([*constants, Trigger(actions=actions), TitForTat(actions), noise])
+    expected = [*constants, Trigger(actions=actions), TitForTat(actions)]
+    prior = as_distribution(weights, len(expected), "A prior")
+    return Belief([*expected, Settling(actions)], [*prior, NEGLIGIBLE / 1000])
 
 
 class Playout(NamedTuple):

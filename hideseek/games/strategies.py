@@ -18,7 +18,7 @@ States = tuple[Any, ...]
 
 
 class Strategy(ABC):
-    """A state sums up as much of the history as matters. The less it holds, the faster plans are."""
+    """A state sums up what matters of the history. The less it holds, the faster plans are."""
 
     name: str = "strategy"
     start: Any = None
@@ -59,7 +59,7 @@ def always(action: int, actions: int = 2) -> Stationary:
 
 
 class Trigger(Strategy):
-    """Cooperate (action 0) until another does not, or until round `defect_at`; then defect for ever.
+    """Cooperate (action 0) until another does not, or until round `defect_at`; then never.
 
     The default is grim trigger. To defect is to play the last action.
     """
@@ -90,6 +90,32 @@ class TitForTat(Strategy):
 
     def after(self, state: int, joint: Joint, seat: int) -> int:
         return min(joint[(seat + 1) % len(joint)], len(self._pure) - 1)
+
+
+class Settling(Strategy):
+    """Play at random, but on turning to a new action, keep it for ever with chance 1/2.
+
+    As a hypothesis it allows anything, and learns any play that is constant in the end.
+    """
+
+    name, start = "noise that settles", (None, 0)
+
+    def __init__(self, actions: int = 2) -> None:
+        self._actions = actions  # The state is the last action and how often it was repeated.
+
+    def probabilities(self, state: tuple[int | None, int]) -> NDArray:
+        last, repeats = state
+        odds = float(self._actions) ** -repeats
+        restless = 1.0 if last is None else odds / (1 + odds)
+        settled = np.arange(self._actions) == last
+        return restless / self._actions + (1 - restless) * settled
+
+    def after(self, state: tuple[int | None, int], joint: Joint, seat: int) -> tuple[int, int]:
+        last, repeats = state
+        if joint[seat] != last:
+            return joint[seat], 0
+        # Counting stops once doubt is slight, so that a change never becomes impossible.
+        return joint[seat], repeats + (self._actions**repeats < 1e6)
 
 
 class Behaviour(Strategy):
