@@ -36,8 +36,8 @@ def train_mean_field_q(
     env: Crowd,
     episodes: int = 200,
     *,
-    temperatures: tuple[float, float] = (1.0, 0.1),
-    rate: float = 0.2,
+    temperatures: tuple[float, float] = (1.0, 0.3),
+    rate: float = 0.1,
     seed: int = 0,
 ) -> Trained:
     """Train one Q for all agents, with an episode in every world at a time.

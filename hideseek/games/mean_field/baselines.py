@@ -1,28 +1,22 @@
-"""Forecasters with no game in them, and the measure that all are judged by.
+"""Forecasters with no game in them.
 
 Shares are [episode, step + 1, state]. A forecast sees only each episode's first shares.
 """
 
 import copy
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike, NDArray
-from scipy.special import rel_entr
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from hideseek.games.mean_field.actor_critic import Descent, seeded
 from hideseek.games.mean_field.policies import Deviations, PopularityPolicy
-from hideseek.games.mean_field.population import onto_simplex
+from hideseek.games.mean_field.population import jensen_shannon, onto_simplex
 
 MAX_ORDER = 6
-
-
-def jensen_shannon(first: ArrayLike, second: ArrayLike) -> NDArray:
-    """Return [...] the divergence of [..., state] in nats. SciPy's function is its square root."""
-    middle = np.add(first, second) / 2
-    return np.maximum((rel_entr(first, middle) + rel_entr(second, middle)).sum(-1) / 2, 0)
 
 
 def _validation_split(shares: NDArray) -> tuple[NDArray, NDArray]:
@@ -112,10 +106,14 @@ class Recurrent(nn.Module):
 
 
 def fit_popularity(shares: NDArray) -> PopularityPolicy:
-    """Return the paper's policy with the theta, on a grid, that forecasts `shares` best."""
+    """Return the paper's policy with the theta that forecasts `shares` best."""
     _, times, states = shares.shape
-    edges, sizes = np.ones((states, states), bool), np.geomspace(0.1, 100, 25)
-    return min(
-        (PopularityPolicy(edges, times - 1, theta) for theta in (0, *sizes, *-sizes)),
-        key=lambda policy: jensen_shannon(policy.forecast(shares[:, 0]), shares).mean(),
-    )
+    policy = partial(PopularityPolicy, np.ones((states, states), bool), times - 1)
+
+    def error(theta: float) -> float:
+        return jensen_shannon(policy(theta).forecast(shares[:, 0]), shares).mean()
+
+    # The error has several dips, so search widely and then closely.
+    sizes = np.geomspace(0.1, 100, 25)
+    rough = min((0, *sizes, *-sizes), key=error)
+    return policy(min(rough * np.geomspace(0.75, 1 / 0.75, 31), key=error))

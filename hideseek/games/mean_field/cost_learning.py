@@ -1,5 +1,6 @@
 """Guided cost learning: a deep reward under which an observed population behaves well."""
 
+import copy
 import math
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -12,7 +13,7 @@ from torch import Tensor, nn
 from hideseek.games.mean_field.actor_critic import Descent, actor_loss, seeded
 from hideseek.games.mean_field.game import TINY
 from hideseek.games.mean_field.policies import Deviations, DirichletPolicy, LogitPolicy, Paths
-from hideseek.games.mean_field.population import Population, impute_moves
+from hideseek.games.mean_field.population import Population, impute_moves, jensen_shannon
 from hideseek.settings import require_range
 
 
@@ -24,8 +25,8 @@ class CostLearning:
     """In a round. A policy that lags far behind the reward makes both oscillate."""
     episodes: int = 16
     """Observed episodes in a round."""
-    samples: int = 2
-    """Paths sampled from the start of each."""
+    samples: int | None = None
+    """Paths sampled from the start of each. By default 2, or 16 for the noisier actor-critic."""
     estimator: Literal["pathwise", "actor_critic"] = "pathwise"
     """Differentiate through the known forward equation, or use sampled rewards alone."""
     importance: bool = False
@@ -52,7 +53,7 @@ class RewardNetwork(nn.Module):
     def __init__(self, steps: int, typical: NDArray, hidden: int) -> None:
         super().__init__()
         states = typical.shape[-1]
-        self.inputs = Deviations(typical)
+        self.inputs, self.hidden = Deviations(typical), hidden
         self.edge = nn.Parameter(torch.zeros(states, states))
         self.timing = nn.Parameter(torch.zeros(steps, states))
         self.own = nn.Parameter(torch.zeros(states))
@@ -65,9 +66,10 @@ class RewardNetwork(nn.Module):
 
     def move_rewards(self, shares: Tensor) -> Tensor:
         """Return [..., step, from, to] the learned terms, from [..., step + 1, state]."""
-        inputs = self.inputs(shares[..., :-1, :])
+        # Bounded, or a slight taste for company would pay most with everybody in one state.
+        inputs = (2 * self.inputs(shares[..., :-1, :])).tanh() / 2
         clock = torch.linspace(-1, 1, len(self.timing))[:, None].expand_as(inputs[..., :1])
-        deep = self.layers(torch.cat([inputs, clock], -1)) / self.layers[-1].in_features ** 0.5
+        deep = self.layers(torch.cat([inputs, clock], -1)) / self.hidden**0.5
         return self.edge + (self.timing + self.own * inputs + deep)[..., None, :]
 
     def forward(self, paths: Paths) -> Tensor:
@@ -97,8 +99,12 @@ def cost_loss(observed: Tensor, sampled: Tensor, log_weights: Tensor | float = 0
 def learn_reward(
     population: Population, settings: CostLearning | None = None, *, seed: int = 0
 ) -> Learned:
-    """Alternate between a reward that prefers the observed paths, and a policy that earns it."""
+    """Alternate between a reward that prefers the observed paths, and a policy that earns it.
+
+    Returns the pair that best reproduced `population`.
+    """
     settings = settings or CostLearning()
+    samples = settings.samples or (2 if settings.estimator == "pathwise" else 16)
     shares = population.shares
     moves = impute_moves(shares) if population.moves is None else population.moves
     observed = Paths(torch.tensor(shares), torch.tensor(moves))
@@ -112,10 +118,11 @@ def learn_reward(
             edge.data = torch.tensor(np.log(used / used.sum(1, keepdims=True)))
         teach = Descent(reward, settings.reward_rate, settings.rounds)
         improve = Descent(policy, settings.policy_rate, settings.rounds * settings.policy_updates)
-        for _ in range(settings.rounds):
+        best, least = Learned(reward, policy), np.inf
+        for left in reversed(range(settings.rounds)):
             chosen = torch.randperm(len(shares))[: settings.episodes]
             shown = Paths(*(part[chosen] for part in observed))
-            starts = shown.shares[:, :1].expand(-1, settings.samples, -1)
+            starts = shown.shares[:, :1].expand(-1, samples, -1)
             for _ in range(settings.policy_updates):
                 loss, sampled = _policy_loss(policy, reward, starts, settings.estimator)
                 with torch.no_grad():
@@ -124,7 +131,12 @@ def learn_reward(
             loss = cost_loss(reward(shown).sum(-1), reward(sampled).sum(-1), log_weights)
             size = sum(weight.square().sum() for weight in reward.layers.parameters())
             teach.step(loss + settings.penalty * size)
-    return Learned(reward, policy)
+            # The two are adversaries, so the last round need not be the best.
+            if left % 10 == 0:
+                error = jensen_shannon(policy.forecast(shares[:, 0]), shares).mean()
+                if error < least:
+                    best, least = copy.deepcopy(Learned(reward, policy)), error
+    return best
 
 
 def _policy_loss(

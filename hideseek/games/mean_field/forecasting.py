@@ -11,10 +11,9 @@ from hideseek.games.mean_field.baselines import (
     Autoregression,
     Recurrent,
     fit_popularity,
-    jensen_shannon,
 )
 from hideseek.games.mean_field.cost_learning import CostLearning, Learned, learn_reward
-from hideseek.games.mean_field.population import Inertia, Population
+from hideseek.games.mean_field.population import Inertia, Population, jensen_shannon
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +27,9 @@ class Fit:
     """What the baselines chose."""
 
     def divergences(self) -> dict[str, NDArray]:
-        """Return [held-out episode, step] by model. The first shares are given, so do not count."""
+        """Return [held-out episode, step + 1] by model. The first shares are given, so score 0."""
         truth = self.held_out.shares
-        return {name: jensen_shannon(each, truth)[:, 1:] for name, each in self.forecasts.items()}
+        return {name: jensen_shannon(each, truth) for name, each in self.forecasts.items()}
 
     def summary(self) -> dict[str, Any]:
         """Return the results as plain data."""

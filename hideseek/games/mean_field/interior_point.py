@@ -1,6 +1,6 @@
 """Newton's method on the equilibrium conditions, as a primal-dual interior point method.
 
-Flows x ≥ 0 conserve the population, each move falls short of the best by a slack s ≥ 0, and x s = 0.
+Flows x ≥ 0 conserve the population, each move falls short of the best by a slack s ≥ 0, and xs = 0.
 The product is led to zero gradually. Steps couple only to their neighbours in time, so one backward
 and one forward sweep solve each Newton system, in O(steps × states³).
 """

@@ -48,7 +48,7 @@ def plot_fit(fit: "Fit", path: Path | str) -> None:
     left.set(xlabel="held-out episode")
     for name, errors in fit.divergences().items():
         style = {"color": "black", "linewidth": 2} if name == "mean_field" else {"linewidth": 1.2}
-        right.plot(np.arange(1, times), errors.mean(0), ".-", label=name, **style)
+        right.plot(np.arange(1, times), errors.mean(0)[1:], ".-", label=name, **style)
     right.set(title="Forecast error", xlabel="steps ahead", ylabel="Jensen-Shannon divergence")
     if any(errors.any() for errors in fit.divergences().values()):
         right.set_yscale("log")
@@ -88,4 +88,4 @@ def _literal(name: str) -> str:
 def _save(figure: Figure, path: Path) -> None:
     check_destination(path)
     with replacing(path) as partial:
-        figure.savefig(partial, dpi=90)
+        figure.savefig(partial, dpi=90, bbox_inches="tight")

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from hideseek.errors import InputError
-from hideseek.games.mean_field.game import as_shares, require_size
+from hideseek.games.mean_field.game import TINY, as_shares, require_size
 
 MAX_STATES, MAX_STEPS = 100, 500
 
@@ -61,6 +61,13 @@ class Population:
         return replace(self, shares=self.shares[part], moves=moves, episodes=self.episodes[part])
 
 
+def jensen_shannon(first: ArrayLike, second: ArrayLike) -> NDArray:
+    """Return [...] the divergence of [..., state] in nats. SciPy's function is its square root."""
+    both = np.stack(np.broadcast_arrays(first, second))
+    logs = np.log(np.maximum(both, TINY) / np.maximum(both.mean(0), TINY))
+    return np.maximum((both * logs).sum(-1).mean(0), 0)
+
+
 class Inertia(NamedTuple):
     """Everybody stays with one chance, and the rest choose by weights that vary with the step."""
 
@@ -70,12 +77,15 @@ class Inertia(NamedTuple):
 
     @classmethod
     def fit(cls, shares: NDArray) -> "Inertia":
-        """Fit [episode, step + 1, state] by least squares, one step ahead."""
+        """Fit [episode, step + 1, state] by whole forecasts.
+
+        A one-step regression would mistake noise in the counts for movement.
+        """
         mean = shares.mean(0)
-        before, after = (shares - mean)[:, :-1], (shares - mean)[:, 1:]
-        # Where episodes never differ, nothing speaks against staying.
-        stay = np.clip((np.vdot(before, after) + 1e-12) / (np.vdot(before, before) + 1e-12), 0, 1)
-        return cls(float(stay), mean[1:] - stay * mean[:-1])
+        return min(
+            (cls(stay / 100, mean[1:] - stay / 100 * mean[:-1]) for stay in range(100, -1, -1)),
+            key=lambda model: jensen_shannon(model.forecast(shares[:, 0]), shares).mean(),
+        )
 
     def forecast(self, starts: NDArray) -> NDArray:
         """Return [episode, step + 1, state] from [episode, state]."""

@@ -189,7 +189,7 @@ def _long_cells(
     numeric = [
         name for name in table if _mostly(table[name], lambda cell: sheet.number(cell) is not None)
     ]
-    varied = [name for name in table if len(set(table[name])) > 1]
+    varied = [name for name in table if len(set(table[name]) - {""}) > 1]
     texts = [name for name in varied if name not in numeric]
     usual = [name for name in _named(sheet, STATE_NAMES) if name in varied]
     state = _choose(sheet, "state", columns.state, texts, usual)
@@ -247,10 +247,12 @@ def _tabulate(
             )
         counts[rows[time], places[state]] = value
     when = list(labels.values())
-    for row, column in np.argwhere(np.isnan(counts))[:1]:
+    if (missing := np.isnan(counts)).any():
+        rarest = missing.sum(0).argmax()  # If a name was mistyped, it is this one.
         raise InputError(
-            f"There is no value for {names[order[column]]!r} at {when[row]}; add it, as 0 if "
-            "nobody was there."
+            f"{names[order[rarest]]!r} has a value at {(~missing[:, rarest]).sum():,} of "
+            f"{len(when):,} times, and none at {when[missing[:, rarest].argmax()]}. Check its "
+            "spelling, or add the value, as 0 if nobody was there."
         )
     for row in np.flatnonzero(~counts.any(1))[:1]:
         raise InputError(f"Every value at {when[row]} is 0, so there are no shares.")

@@ -1,6 +1,7 @@
 """Turning a CSV or JSON file into named columns of text."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable
 from itertools import chain
@@ -24,7 +25,7 @@ class Sheet(NamedTuple):
 
 def plain(name: str) -> str:
     """Return a name without the differences that people do not mean."""
-    return " ".join(name.casefold().replace("_", " ").split())
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
 
 
 def read_sheet(path: Path) -> Sheet:

@@ -30,13 +30,13 @@ def random_game(states: int, steps: int, seed: int, temperature: float = 0.0) ->
     """Return a monotone game on a random graph, in which states also affect each other."""
     random = np.random.default_rng(seed)
     square = (states, states)
-    shortcuts = np.argwhere(random.random(square) < 0.3).tolist()
+    shortcuts = np.argwhere(random.random(square) < 0.3)
     rivalry = random.normal(size=square)
     return Description(
         states=states,
         steps=steps,
         start=random.dirichlet(np.ones(states)),
-        edges=ring_edges(states) + shortcuts,
+        edges=[*ring_edges(states), *((int(origin), int(end)) for origin, end in shortcuts)],
         directed=True,
         reward=random.normal(size=(steps, states)),
         move_cost=random.random(square),

@@ -13,6 +13,7 @@ from hideseek.errors import InputError
 
 DateOrder = Literal["day-first", "month-first"]
 DAY = timedelta(days=1)
+_DAY_ZERO = datetime(1899, 12, 30)
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _CLOCK = re.compile(
     r"(?:^|t|\s)(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))?\s*([ap]m)?\s*(?:z|utc|gmt|[+-]\d\d:?\d\d)?$"
@@ -68,11 +69,16 @@ def read_times(
             return {cell: days.index(cell.lower()[:3]) for cell in spellings}
         for cell in (cell for cell in spellings if numbers[cell] is None):
             raise _unreadable(cell, column)
+        if "date" in column.lower() and all(
+            10_000 < (each or 0) < 80_000 for each in numbers.values()
+        ):
+            # A spreadsheet's count of days.
+            return {cell: _DAY_ZERO + (each or 0) * DAY for cell, each in numbers.items()}
         return numbers
     readings: list[dict[str, Any]] = []
     failed = []
     for each in [order] if order else list(_ORDERED):
-        dates = {}
+        dates: dict[str, Any] = {}
         for cell in spellings:
             text = f"{cell[:4]} {cell[4:6]} {cell[6:]}" if compact else cell
             if (date := parse_date(text, each)) is None:
@@ -107,7 +113,7 @@ def first_gap(times: Sequence[Any]) -> int | None:
     """Return the index of the first of some sorted times that follows a gap."""
     spans = np.diff(np.array(times, object))
     # Months differ in length, and clocks change.
-    gaps = np.flatnonzero(spans > 1.6 * min(spans)) if len(spans) else ()
+    gaps = np.flatnonzero(spans > 1.6 * min(spans)) if len(spans) else []
     return int(gaps[0]) + 1 if len(gaps) else None
 
 
