@@ -8,7 +8,7 @@ from hideseek.games.payoffs import Game
 
 def rock_paper_scissors(rock_payoff: float = 1.0) -> Game:
     """Rock wins `rock_payoff` from scissors, and every other win pays 1."""
-    wins = [[0, -1, rock_payoff], [1, 0, -1], [-rock_payoff, 1, 0]]
+    wins: list[list[float]] = [[0, -1, rock_payoff], [1, 0, -1], [-rock_payoff, 1, 0]]
     return _game(wins, None, "rock", "paper", "scissors")
 
 

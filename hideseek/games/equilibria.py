@@ -60,7 +60,7 @@ def _undominated(first: NDArray, second: NDArray) -> tuple[NDArray, NDArray]:
     rows, columns = np.arange(first.shape[0]), np.arange(first.shape[1])
 
     def unbeaten(payoffs: NDArray) -> NDArray:
-        return ~(payoffs[:, None] > payoffs).all(2).any(0)
+        return np.asarray(~(payoffs[:, None] > payoffs).all(2).any(0))
 
     while len(rows) * len(columns) * (len(rows) + len(columns)) <= MOST_WORK:
         kept = np.ix_(rows, columns)

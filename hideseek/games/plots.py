@@ -18,8 +18,6 @@ from hideseek.games.payoffs import Game
 FORMATS = (".png", ".svg", ".pdf")
 MOST_LINES = 6
 MOST_TICKS = 12
-_LITERAL = {"text.parse_math": False}
-"""A label may hold dollar signs."""
 _LEGEND: dict[str, Any] = {"fontsize": 7.5, "ncols": 2, "frameon": False, "columnspacing": 1}
 _CURVES = {"nash_conv": "NashConv (payoff)", "correlated_gap": "correlated gap (payoff)"}
 
@@ -41,7 +39,7 @@ def plot_learning(game: Game, learning: Learning, path: Path) -> None:
     ):
         shown = np.sort(np.argsort(-shares[-1], kind="stable")[:MOST_LINES])
         lines = axes.plot(learning.times, shares[:, shown])
-        with rc_context(_LITERAL):
+        with rc_context({"text.parse_math": False}):  # A label may hold dollar signs.
             axes.legend(
                 lines, [labels[action][:20] for action in shown], loc="upper center", **_LEGEND
             )
