@@ -3,7 +3,7 @@
 python examples/rock_paper_scissors.py --plot pool.png
 
 It trains with the real trainer, and works out NashConv exactly from the policies' probabilities.
-Rock wins double here, so that the untrained, uniform policy is not already the equilibrium.
+With --rock-payoff 2, the untrained, uniform policy is not already the equilibrium.
 """
 
 import argparse
@@ -17,13 +17,14 @@ from matplotlib.figure import Figure
 import hideseek
 from hideseek.games.solvers import nash_conv
 
-POOL = {"share": 1.0, "every": 3, "size": 100, "episodes": 512}
+POOL = {"share": 1.0, "every": 10, "size": 100, "opponents": 4, "episodes": 512}
 METHODS = {
     "plain self-play, newest policy": {},
     "fictitious self-play, mixture": POOL | {"draw": "uniform"},
     "PSRO, mixture": POOL | {"draw": "nash"},
 }
-WORLDS = 256
+WORLDS = 128
+NETWORK = dict.fromkeys(("own_size", "hidden_size", "memory_size", "critic_hidden_size"), 16)
 
 
 def strategy(player, env, team):
@@ -33,22 +34,23 @@ def strategy(player, env, team):
     return distribution.log_probabilities[0].exp().flatten().double().numpy()
 
 
-def measure(method, seed, updates, rock_payoff):
-    options = {"rock_payoff": rock_payoff}
+def measure(method, seed, flags):
+    options = {"rock_payoff": flags.rock_payoff}
     env = hideseek.batch_env("rock_paper_scissors", **options)
     with tempfile.TemporaryDirectory() as run:
         hideseek.train(
             "rock_paper_scissors",
             run,
-            episodes=updates * WORLDS,
+            episodes=flags.updates * WORLDS,
             seed=seed,
             worlds=WORLDS,
             options=options,
-            pool=METHODS[method],
-            network={"hidden_size": 32, "critic_hidden_size": 32, "memory_size": 8},
-            ppo={"minibatches": 2},
+            pool=METHODS[method] and METHODS[method] | {"afresh": not flags.keep_weights},
+            network=NETWORK,
+            ppo={"minibatches": 1, "learning_rate": 0.01},
             device="cpu",
             threads=1,
+            precision="float32",
             compile=False,
             quiet=True,
         )
@@ -65,17 +67,16 @@ def measure(method, seed, updates, rock_payoff):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--updates", type=int, default=120)
+    parser.add_argument("--updates", type=int, default=400)
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--rock-payoff", type=float, default=2.0)
+    parser.add_argument("--rock-payoff", type=float, default=1.0)
+    parser.add_argument("--keep-weights", action="store_true", help="do not set pool.afresh")
     parser.add_argument("--plot", type=Path)
     flags = parser.parse_args()
     figure = Figure(figsize=(6, 2), layout="constrained")
     axes = figure.add_subplot(xlabel="NashConv of each seed; lower is better")
     for method in METHODS:
-        results = [
-            measure(method, seed, flags.updates, flags.rock_payoff) for seed in range(flags.seeds)
-        ]
+        results = [measure(method, seed, flags) for seed in range(flags.seeds)]
         print(f"{method:<32}", np.round(results, 3), flush=True)
         axes.plot(results, [method] * flags.seeds, "o")
     if flags.plot:

@@ -13,6 +13,7 @@ CONFIG, METRICS, STAGE_LIST, REPORT = "config.json", "metrics.jsonl", "stages.js
 CHECKPOINTS, REPLAYS, EVENTS, FAULTS = "checkpoints", "replays", "tensorboard", "faults"
 STAGES, LEAGUE, LEAGUE_MATRIX = "stages", "league.json", "league.csv"
 SUFFIXES = {CHECKPOINTS: ".safetensors", REPLAYS: ".npz", FAULTS: ".npz"}
+PRETRAINED = Path(__file__).parent / "pretrained"
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,21 @@ class Emergence:
         """Return where the stage's file of a kind is kept: CHECKPOINTS or REPLAYS."""
         words = re.findall(r"[a-z0-9]+", self.name.lower()[:60])
         return run / STAGES / ("-".join([str(self.number), *words]) + SUFFIXES[kind])
+
+
+def locate(path: Path) -> Path:
+    """Resolve the names that are not files: pretrained/GAME, and a stage, as RUN/2 or RUN/forts."""
+    if (
+        not path.exists()
+        and path.parts[:1] == (PRETRAINED.name,)
+        and not path.parent.joinpath(STAGE_LIST).exists()
+    ):
+        path = PRETRAINED.parent / path
+    for stage in () if path.exists() else read_stages(path.parent):
+        file = stage.path(path.parent, CHECKPOINTS)
+        if path.name in (file.stem, *file.stem.split("-", 1)):
+            return file
+    return path
 
 
 def path_of(run: Path, folder: str, number: int) -> Path:

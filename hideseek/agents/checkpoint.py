@@ -17,7 +17,7 @@ from hideseek.envs.spec import Spec
 from hideseek.errors import HideSeekError, InputError
 from hideseek.files import replacing
 from hideseek.plugins import is_reference, require_trust
-from hideseek.runs import latest_checkpoint
+from hideseek.runs import latest_checkpoint, locate
 
 FORMAT_VERSION = 2
 """Version 2 adds settings, counters and tensors, and may lack the episodes in progress. It reads
@@ -65,10 +65,10 @@ class Checkpoint:
 
     @classmethod
     def load(cls, path: Path) -> "Checkpoint":
-        """Read a checkpoint file, or the latest one of a run folder."""
-        if not path.exists():
+        """Read a checkpoint file, or the latest one of a run folder, or what `locate` finds."""
+        if not (found := locate(path)).exists():
             raise InputError(f"There is no run folder or checkpoint at {path}.")
-        path = latest_checkpoint(path) if path.is_dir() else path
+        path = latest_checkpoint(found) if found.is_dir() else found
         try:
             with safetensors.safe_open(path, "pt") as file:
                 metadata = file.metadata() or {}

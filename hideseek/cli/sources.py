@@ -190,14 +190,15 @@ def programme(
 ) -> Matches | OneReplay | Run:
     if not sources:
         raise InputError("Give a replay, a run, a checkpoint, or two players.")
-    path = Path(sources[0])
+    path = runs.locate(Path(sources[0]))
     lone_run = len(sources) == 1 and path.is_dir()
     if stages and not lone_run:
         raise InputError("--stages takes one run folder.")
     if side_by_side:
         return Matches([[name] for name in (_landmarks(path) if lone_run else sources)], flags)
     if lone_run:
-        return Stages(path, flags) if stages else Run(path, flags)
+        only_stages = runs.read_stages(path) and not runs.numbered(path, runs.CHECKPOINTS)
+        return Stages(path, flags) if stages or only_stages else Run(path, flags)
     is_replay = path.suffix.lower() == runs.SUFFIXES[runs.REPLAYS]
     if is_replay and (flags.fresh or len(sources) > 1):
         raise InputError("A replay is fixed; --seed, --env, --option and --greedy need players.")

@@ -98,6 +98,8 @@ def resume(
             f"{fixed[0]} cannot change on resuming; only {', '.join(vars(Machine()))} can."
         )
     runs.latest_checkpoint(folder)
+    if not runs.numbered(folder, runs.CHECKPOINTS):
+        raise InputError(f"{folder} holds only stages, so it cannot resume; use --init.")
     with sole_writer(folder):
         checkpoint = Checkpoint.load(runs.latest_checkpoint(folder))
         header = checkpoint.header

@@ -85,6 +85,11 @@ class PoolConfig:
     weights: tuple[float, ...] = ()
     """With every = 0, in place of draw: a fixed weight for each player, or a row of them for each
     team that the learner plays."""
+    afresh: bool = False
+    """After each copy, go back to the first weights, so that each copy is a new best response. The
+    pool's mixture is then the result, not the newest policy."""
+    opponents: int = 1
+    """Drawn for each side in each update, by each worker. More are steadier, but slower."""
     episodes: int = 128
     """For nash: what each worker plays of each new pair."""
 
@@ -92,7 +97,7 @@ class PoolConfig:
         require_range(self, 0, 1, "share")
         require_range(self, 0, 10**9, "every")
         require_range(self, 3, 1000, "size")
-        require_range(self, 1, 100_000, "episodes")
+        require_range(self, 1, 100_000, "opponents", "episodes")
         if not self.share and (self.players or self.draw != "uniform"):
             raise InputError("The pool's settings do nothing unless pool.share is above 0.")
         if not self.every and not self.players:
@@ -106,8 +111,8 @@ class PoolConfig:
         """Return how many worlds play the pool, after checking that the game suits it."""
         if teams < 2 or (self.draw == "nash" and teams != 2):
             raise InputError(f"A pool needs two teams or more, and nash just two; got {teams}.")
-        if (count := round(self.share * worlds)) < teams:
-            raise InputError(f"pool.share gives {count} of {worlds} worlds; it needs one a team.")
+        if (count := round(self.share * worlds)) < (least := teams * self.opponents):
+            raise InputError(f"pool.share gives {count} of {worlds} worlds, but needs {least}.")
         weights, size = self.weights, len(self.players)
         if weights and (
             self.every

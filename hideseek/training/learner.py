@@ -58,8 +58,7 @@ class Learner:
         self._env_name, self.pool, opponents = env_name, None, None
         if config.pool.share:
             self.pool = Pool(self.plan.header(self.counters), config.pool)
-            count = config.pool.worlds_of(worlds, len(spec.teams))
-            opponents = Opponents(self.env, self.pool, self.compute, count)
+            opponents = Opponents(self.env, self.pool, self.compute, config.pool)
         self.collector = Collector(
             self.env, self.model, self.compute, steps, chunk_steps, self.seed(WORLDS), opponents
         )
@@ -135,6 +134,9 @@ class Learner:
         config, updates = self.config, self.counters.updates
         if config.pool.every and updates not in pool.members:
             pool.take_snapshot(updates, self.model.state_dict())
+            if config.pool.afresh:
+                self.model.load_state_dict(pool.weights[0], strict=False)
+                self.ppo.optimizers.set_state({})
 
         def margins(lineups: list[tuple[Player, Player]]) -> list[float]:
             game, seed = (

@@ -1,10 +1,11 @@
 """The pool's members taking over some teams in some of a rollout's worlds.
 
-Those worlds are split into a table for each team that the learner can play. A table draws one
+The last worlds are split into tables, at each of which the learner plays one team. Each draws one
 member for a rollout, so its opponents act as one batch of a fixed shape. A world changes opponent
 only between episodes, so for a while a table may hold the outgoing member too.
 """
 
+import itertools
 from dataclasses import dataclass, field
 from operator import itemgetter
 
@@ -17,6 +18,7 @@ from hideseek.agents.players import Player, TrainedPlayer
 from hideseek.agents.policy import Policy
 from hideseek.envs.contract import BatchEnv, Tensors, View
 from hideseek.training.compute import Compute
+from hideseek.training.config import PoolConfig
 from hideseek.training.league.pool import Pool
 
 
@@ -56,13 +58,15 @@ class _Table:
 
 
 class Opponents:
-    def __init__(self, env: BatchEnv, pool: Pool, compute: Compute, worlds: int) -> None:
-        """Args: worlds: how many of the last worlds play the pool."""
+    def __init__(self, env: BatchEnv, pool: Pool, compute: Compute, config: PoolConfig) -> None:
+        worlds = config.worlds_of(env.worlds, len(env.spec.teams))
         self._env, self._pool, self.first_world = env, pool, env.worlds - worlds
         # Outside checkpoints may have any shape, and compiling for one would stall an update.
         self._act = {True: compute.wrap(_act), False: compute.wrap(_act, compiled=False)}
         slots = env.spec.team_slots
-        blocks = np.array_split(np.arange(self.first_world, env.worlds), len(slots))
+        blocks = np.array_split(
+            np.arange(self.first_world, env.worlds), len(slots) * config.opponents
+        )
         self._tables = [
             _Table(
                 slice(int(block[0]), int(block[-1]) + 1),
@@ -70,7 +74,7 @@ class Opponents:
                 {rival: slots[rival] for rival in slots if rival != team},
                 torch.zeros(len(block), dtype=torch.int64, device=env.device),
             )
-            for index, (team, block) in enumerate(zip(slots, blocks, strict=True))
+            for (index, team), block in zip(itertools.cycle(enumerate(slots)), blocks)
         ]
         self.learns = torch.ones(env.worlds, env.spec.agents, dtype=torch.bool, device=env.device)
         """[world, agent] the learner, not a member, chooses this agent's actions."""
@@ -154,7 +158,9 @@ class Opponents:
     def results(self) -> Tensor:
         """Return [member + 1, team, 2] new wins and games. The last row is of dropped members."""
         numbers = list(self._pool.members)
-        results = torch.zeros(len(numbers) + 1, len(self._tables), 2, device=self._env.device)
+        results = torch.zeros(
+            len(numbers) + 1, len(self._env.spec.teams), 2, device=self._env.device
+        )
         for (number, team), counts in self._results.items():
             results[numbers.index(number) if number in numbers else -1, team] += counts
         return results

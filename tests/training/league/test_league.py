@@ -1,6 +1,9 @@
 import csv
 import json
+import runpy
 import shutil
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,6 +14,7 @@ import hideseek
 from hideseek import runs
 from hideseek.cli.main import main
 from hideseek.errors import InputError
+from hideseek.training.league import best_response
 
 MOVES = [[9.0, 0, 0], [0, 9.0, 0], [0, 0, 9.0], [0, 0, 9.0]]
 """The logits of four checkpoints: rock, paper, and scissors twice."""
@@ -45,15 +49,17 @@ def test_error_bars_match_the_noise(tmp_path):
     assert result["cycles"] == []
 
 
-def test_a_best_response_finds_what_the_pool_cannot_see(tmp_path):
+def test_a_best_response_finds_what_the_pool_cannot_see(tmp_path, monkeypatch):
     """A pool of rocks is in equilibrium with itself, and loses every game to paper."""
-    run = staged_run(tmp_path, MOVES[:1] * 2)
-    result = hideseek.league(run, episodes=64, best_response_minutes=0, quiet=True)
+
+    def briefly(*arguments, minutes, **settings):
+        return hideseek.train(*arguments, episodes=1500, **settings | toys.SMALL | {"worlds": 64})
+
+    monkeypatch.setattr(best_response, "train", briefly)
+    result = hideseek.league(staged_run(tmp_path, MOVES[:1] * 2), best_response_minutes=1)
     assert result["nash"]["value"] == pytest.approx(0, abs=1e-6)
-    hideseek.resume(result["best_response"]["run"], episodes=30_000, quiet=True)
-    assert hideseek.evaluate(result["best_response"]["run"], run)["returns"]["row"] > 0.5
-    gains = result["best_response"]["gains"].values()
-    assert result["best_response"]["nash_conv_at_least"] == sum(max(gain, 0) for gain in gains)
+    assert result["best_response"]["gains"] == pytest.approx({"row": 1, "column": 1}, abs=0.1)
+    assert result["best_response"]["nash_conv_at_least"] == pytest.approx(2, abs=0.2)
 
 
 def test_an_unknown_player_is_identified_from_its_play(tmp_path):
@@ -90,3 +96,10 @@ def test_a_league_needs_two_teams(tmp_path):
     hideseek.train("CartPole-v1", tmp_path, minutes=0, **toys.SMALL)
     with pytest.raises(InputError, match="needs two teams"):
         hideseek.league(tmp_path)
+
+
+def test_mixtures_of_past_selves_are_far_less_exploitable_than_the_newest_self():
+    example = runpy.run_path(str(Path(__file__).parents[3] / "examples" / "rock_paper_scissors.py"))
+    flags = SimpleNamespace(updates=250, rock_payoff=2.0, keep_weights=False)
+    plain, *pooled = (example["measure"](method, 0, flags) for method in example["METHODS"])
+    assert max(pooled) < plain / 2
