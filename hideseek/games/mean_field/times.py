@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
+from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
@@ -111,10 +112,9 @@ def _unreadable(cell: str, column: str) -> InputError:
 
 def first_gap(times: Sequence[Any]) -> int | None:
     """Return the index of the first of some sorted times that follows a gap."""
-    spans = np.diff(np.array(times, object))
-    # Months differ in length, and clocks change.
-    gaps = np.flatnonzero(spans > 1.6 * min(spans)) if len(spans) else []
-    return int(gaps[0]) + 1 if len(gaps) else None
+    spans = [later - earlier for earlier, later in pairwise(times)]
+    longest = 1.6 * min(spans, default=0)  # Months differ in length, and clocks change.
+    return next((at for at, span in enumerate(spans, 1) if span > longest), None)
 
 
 def calendar_episodes(times: Sequence[Any]) -> tuple[str, list[str]] | None:
