@@ -106,6 +106,8 @@ def _share_of_numbers(text: str, separator: str) -> float:
     except csv.Error:
         return -1.0
     numbers = sum(any(_number(cell, decimal) is not None for decimal in ".,") for cell in cells)
+    # Another separator left inside a cell tells against this one.
+    numbers -= sum(";" in cell or "\t" in cell for cell in cells)
     # Spaces also part the words of labels, so they must win clearly.
     return numbers / max(len(cells), 1) * (0.75 if separator == " " else 1.0)
 

@@ -100,6 +100,8 @@ class PoolConfig:
         require_range(self, 1, 100_000, "opponents", "episodes")
         if not self.share and (self.players or self.draw != "uniform"):
             raise InputError("The pool's settings do nothing unless pool.share is above 0.")
+        if not self.every and self.afresh:
+            raise InputError("pool.afresh needs pool.every above 0.")
         if not self.every and not self.players:
             raise InputError("With pool.every = 0 the pool is empty; give pool.players.")
 

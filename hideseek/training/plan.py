@@ -47,7 +47,7 @@ class Plan:
         config = portable(env_name, config)
         with closing(registry.batch_env(env_name, 1, device, **config.options)) as sample:
             spec = sample.spec
-        if taken := set(spec.stats) & {*vars(Counters()), *HEALTH}:
+        if taken := set(spec.stats) & {*vars(Counters()), *HEALTH, "worker_count"}:
             raise InputError(f"The statistic {min(taken)!r} has a metric's name; rename it.")
         return cls(plugins.absolute(env_name), config.resolved(spec, on_gpu), spec)
 

@@ -18,3 +18,7 @@ def test_a_stored_run_plays_replays_and_resumes(stored, tmp_path):
     assert len(Replay.load(runs.numbered(run, runs.REPLAYS)[1]).scenes) == 11
     assert 0 < hideseek.evaluate(run, episodes=50)["stats"]["hidden_share"] < 1
     assert hideseek.resume(run, minutes=0, quiet=True).metrics["episodes"] == 4
+
+
+def test_a_stored_pool_keeps_its_members():
+    assert list(hideseek.load_pool(Path(__file__).parent / "version-2")) == ["random", "update 0"]

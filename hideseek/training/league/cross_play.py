@@ -15,7 +15,7 @@ from hideseek.errors import HideSeekError, InputError
 
 def margins(
     game: tuple[str, Mapping[str, Any]],
-    lineups: Sequence[tuple[Player, Player]],
+    lineups: Sequence[Sequence[Player]],
     episodes: int,
     seed: int,
     device: str | torch.device = "cpu",

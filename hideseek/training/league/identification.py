@@ -76,7 +76,7 @@ def identify(
             players = [watched if each == team else entrants.latest for each in entrants.teams]
             totals = torch.zeros(len(candidates) + 1, dtype=torch.float64)
             playing = torch.ones(episodes, dtype=torch.bool)
-            for _, _, ended in first_endings(env, players, seed):  # type: ignore[arg-type]
+            for _, _, ended in first_endings(env, players, seed):
                 totals += watched.latest[:, playing].sum(1)
                 playing &= ~ended
             scores, actions = totals[:-1].numpy(), max(float(totals[-1]), 1)

@@ -56,7 +56,12 @@ def league(
         tick = functools.partial(bar.advance, bar.add_task("Cross-play", total=len(lineups)))
         results = margins(entrants.game, lineups, episodes, seed, device, tick)
     results = results.reshape(len(players), len(players), episodes)
-    summary = {"env": entrants.game[0], "episodes": episodes, "seed": seed, "players": names}
+    summary: dict[str, Any] = {
+        "env": entrants.game[0],
+        "episodes": episodes,
+        "seed": seed,
+        "players": names,
+    }
     summary |= _summarise(results, names, entrants.teams, np.random.default_rng(seed))
     _save(Path(run), summary)  # Before the training, which may be long or be interrupted.
     if best_response_minutes is not None:

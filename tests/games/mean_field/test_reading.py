@@ -76,9 +76,7 @@ FORMS = {
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_every_way_of_saving_a_population_reads_the_same(read, form, request):
-    if form == "long with decimal commas":
-        request.applymarker(pytest.mark.xfail(reason="read_rows splits it at the commas"))
+def test_every_way_of_saving_a_population_reads_the_same(read, form):
     population = read(FORMS[form])
     assert (population.states, population.episodes) == (STATES, ("2020", "2021", "2022"))
     np.testing.assert_allclose(population.shares, SHARES)
