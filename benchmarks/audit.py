@@ -128,9 +128,8 @@ def main():
         print(f"Stage {stage.number}, {stage.name}: {worst.shape[1]:,} episodes")
         for (name, limit), values, steps in zip(LIMITS.items(), worst, steps_over, strict=True):
             over = f"{(values > limit).sum():,} episodes and {steps:,} steps"
-            print(
-                f"  {name:<24} worst {values.max():.3f} (seed {values.argmax()}); past {limit} in {over}"
-            )
+            case = f"worst {values.max():.3f} (seed {values.argmax()})"
+            print(f"  {name:<24} {case}; past {limit} in {over}")
 
 
 if __name__ == "__main__":

@@ -29,7 +29,10 @@ SCALED = {
     "full, 3 v 2": {"hiders": 3},
     "full, 20 v 20": {"hiders": 20, "seekers": 20},
     "full, 30 cubes": {
-        **{"min_boxes": 30, "max_boxes": 30, "min_long_boxes": 0, "random_shapes": False},
+        "min_boxes": 30,
+        "max_boxes": 30,
+        "min_long_boxes": 0,
+        "random_shapes": False,
         "max_rooms": 1,
     },
     "food_protection, 500 pellets": {"pellets": 500},

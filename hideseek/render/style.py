@@ -19,18 +19,16 @@ def team_colour(team: int) -> Color:
     return TEAMS[team % len(TEAMS)]
 
 
-@functools.cache
-def _font(size: int) -> pygame.Font:
-    # matplotlib's typeface covers most alphabets. Importing it, though, would take a second.
-    package: Any = find_spec("matplotlib")
-    pygame.font.init()
-    return pygame.Font(Path(package.origin).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf", size)
+# matplotlib's typeface covers most alphabets. Importing it, though, would take a second.
+_MATPLOTLIB: Any = find_spec("matplotlib")
+_TYPEFACE = Path(_MATPLOTLIB.origin).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf"
 
 
 @functools.lru_cache(maxsize=512)
 def _words(text: str, size: int, colour: tuple[int, ...]) -> pygame.Surface:
+    pygame.font.init()  # Each time, and no font is kept: closing an environment may quit pygame.
     printable = "".join(each if each.isprintable() else " " for each in text[:200])
-    return _font(size).render(printable, True, colour)
+    return pygame.Font(_TYPEFACE, size).render(printable, True, colour)
 
 
 def write(

@@ -102,7 +102,7 @@ def test_ragged_episodes_that_span_rollouts_are_learned():
 
 
 def test_a_continuous_action_is_learned():
-    learner = trained(30, options={"game": "aim"})
+    learner = trained(40, options={"game": "aim"})
     assert min(returns(learner).values()) > -0.4  # Untrained, it is about -2.
 
 

@@ -59,7 +59,8 @@ def temporal_differences(shares: Tensor, rewards: Tensor) -> Tensor:
     # Sampled populations differ by very little, so the ridge must not depend on their scale.
     features = features / (features.std(1, keepdim=True) + 1e-9)
     kernels = features @ features.mT / features.shape[-1]
-    smoothers = torch.linalg.solve(kernels + torch.eye(len(shares)), kernels)
+    # Not `solve`: MKL's batched LU can give wrong answers once torch's thread count has been set.
+    smoothers = kernels.cholesky_solve(torch.linalg.cholesky(kernels + torch.eye(len(shares))))
     differences, values = torch.empty_like(rewards), torch.zeros_like(rewards[:, 0])
     for step in reversed(range(rewards.shape[1])):
         targets = rewards[:, step] + values

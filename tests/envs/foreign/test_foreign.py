@@ -12,6 +12,7 @@ from hideseek.envs.contract import random_actions
 from hideseek.envs.spec import Actions, Image
 from hideseek.errors import HideSeekError, InputError
 from hideseek.render.export import export
+from hideseek.render.painter import Look
 from hideseek.replay import Replay
 
 CONNECT_FOUR = "pettingzoo.classic.connect_four_v3:env"
@@ -142,7 +143,7 @@ def test_a_replay_holds_the_environments_own_frames(tmp_path):
     replay = Replay.load(runs.numbered(tmp_path / "run", runs.REPLAYS)[1])
     assert replay.scenes[0].shape == (200, 300, 3)
     assert (replay.scenes[0] != replay.scenes[-1]).any()
-    export(replay, tmp_path / "a.mp4", 160)
+    export([[replay]], tmp_path / "a.mp4", (160, 160), Look())
     assert (tmp_path / "a.mp4").stat().st_size > 1000
 
 

@@ -11,6 +11,7 @@ from hideseek import runs
 from hideseek.envs.check import check
 from hideseek.envs.registry import BUILT_IN
 from hideseek.render.export import export
+from hideseek.render.painter import Look
 from hideseek.replay import Replay
 
 # The libraries' tests advise against the Dict spaces and unbounded values that these games need.
@@ -39,7 +40,8 @@ def test_it_trains_and_leaves_a_replay_that_can_be_drawn(name, tmp_path):
     result = hideseek.train(name, tmp_path / "run", minutes=0, **SMALL)
     assert result.metrics["episodes"] >= 8
     assert result.metrics["kl"] > 0
-    export(Replay.load(runs.numbered(result.folder, runs.REPLAYS)[1]), tmp_path / "a.png", 160)
+    replay = Replay.load(runs.numbered(result.folder, runs.REPLAYS)[1])
+    export([[replay]], tmp_path / "a.png", (160, 160), Look())
     assert (tmp_path / "a.png").stat().st_size > 1000
 
 
