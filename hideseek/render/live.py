@@ -20,6 +20,8 @@ class LiveView:
 
     def show(self, scene: Scene | Frame) -> np.ndarray | None:
         """Show a scene in the window, in real time; or with no window, return its pixels."""
+        if not self._in_window and not isinstance(scene, Scene):
+            return scene
         replay = self._panel.replay
         replay.scenes[:] = [scene]
         self._panel.draw(self._screen, 0, Look(view="top"))

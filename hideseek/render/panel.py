@@ -62,6 +62,7 @@ class Panel:
         style.write(surface, replay.setting.title, unit, style.INK, topleft=(unit, 0.3 * unit))
         preparing = 0 < replay.setting.prep_steps >= step
         phase = f"{'preparation, ' if preparing else ''}step {step} of {self.steps}"
+        phase = phase if self.steps > 1 else ""  # An outside environment, live, counts no steps.
         style.write(
             surface, phase, 0.85 * unit, style.FAINT, topright=(self._track.right, 1.7 * unit)
         )
