@@ -8,10 +8,10 @@ from statistics import median
 from hideseek.training.config import build_config
 from hideseek.training.learner import Learner
 
-UPDATES = 40
+UPDATES = 30
 
 if __name__ == "__main__":
-    pools = ({}, {"share": 0.2, "every": 5})
+    pools = ({}, {"share": 0.2, "every": 10})
     learners = [Learner("quadrant", build_config(settings={"pool": pool})) for pool in pools]
     for learner in learners:
         learner.warm_up()

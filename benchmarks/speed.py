@@ -84,7 +84,7 @@ def sizes(device):
 
 
 def games(device):
-    columns = [f"{worlds:,} worlds" for worlds in sizes(device)]
+    columns = [f"{worlds:,} world{'s' * (worlds > 1)}" for worlds in sizes(device)]
     header("Simulation, on one core or GPU:", "Game", *columns, "PettingZoo", "pymunk, 8 worlds")
     for name in (*BUILT_IN, *ABSTRACT):
         batches = [simulate(name, worlds, device) for worlds in sizes(device)]
@@ -109,7 +109,7 @@ def training(device):
     header("Training with the defaults:", "Game", "One process", f"--workers {workers}")
     for name in ("quadrant", "full"):
         row(f"`{name}`", train(name, seconds=10), train(name, seconds=10, workers=workers))
-    columns = [f"{worlds:,} worlds" for worlds in sizes(device)]
+    columns = [f"{worlds:,} world{'s' * (worlds > 1)}" for worlds in sizes(device)]
     header("Training `quadrant`, without compiling:", "Preset", *columns)
     for preset in ("default", "paper"):
         # One update of the large preset in 4,096 worlds would take a CPU a quarter of an hour.

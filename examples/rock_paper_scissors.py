@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 import hideseek
 from hideseek.games.solvers import nash_conv
 
-POOL = {"share": 1.0, "every": 10, "size": 100, "opponents": 4, "episodes": 512}
+POOL = {"share": 1.0, "every": 10, "size": 100, "opponents": 8, "episodes": 512}
 METHODS = {
     "plain self-play, newest policy": {},
     "fictitious self-play, mixture": POOL | {"draw": "uniform"},

@@ -35,12 +35,19 @@ class Compute:
         wanted = machine.precision
         self.bfloat16 = has_bfloat16(device) if wanted == "auto" else wanted == "bfloat16"
 
-    def wrap(self, function: Function, compiled: bool = True) -> Function:
-        """Return `function` in the chosen precision, and compiled if asked and `self.compiled`."""
-        fast = functools.cache(lambda: torch.compile(function, dynamic=False))
+    def wrap(self, function: Function, compiled: bool = True, small: bool = False) -> Function:
+        """Return `function` in the chosen precision, and compiled if asked and `self.compiled`.
+
+        Args:
+            small: its batches are so small that casting weights and waking threads would cost
+                more than they save.
+        """
+        options = {"cpp.threads": 1, "size_asserts": False} if small else {}
+        fast = functools.cache(lambda: torch.compile(function, dynamic=False, options=options))
+        bfloat16 = self.bfloat16 and not small
 
         def run(*arguments: Any) -> Any:
-            with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
+            with torch.autocast(self.device.type, torch.bfloat16, enabled=bfloat16):
                 return (fast() if compiled and self.compiled else function)(*arguments)
 
         return run  # type: ignore[return-value]

@@ -89,7 +89,7 @@ class PoolConfig:
     """After each copy, go back to the first weights, so that each copy is a new best response. The
     pool's mixture is then the result, not the newest policy."""
     opponents: int = 1
-    """Drawn for each side in each update, by each worker. More are steadier, but slower."""
+    """Drawn in each update by each worker, each for one side. More are steadier, but slower."""
     episodes: int = 128
     """For nash: what each worker plays of each new pair."""
 
@@ -113,8 +113,10 @@ class PoolConfig:
         """Return how many worlds play the pool, after checking that the game suits it."""
         if teams < 2 or (self.draw == "nash" and teams != 2):
             raise InputError(f"A pool needs two teams or more, and nash just two; got {teams}.")
-        if (count := round(self.share * worlds)) < (least := teams * self.opponents):
-            raise InputError(f"pool.share gives {count} of {worlds} worlds, but needs {least}.")
+        if (count := round(self.share * worlds)) < self.opponents:
+            raise InputError(
+                f"pool.share gives {count} of {worlds} worlds, but needs {self.opponents}."
+            )
         weights, size = self.weights, len(self.players)
         if weights and (
             self.every

@@ -159,7 +159,8 @@ class Collector:
             )
             rollout.actions[time] = actions
             if opponents:
-                opponents.act(self.view, self.starts, noise, actions)
+                # Only the learner's own actions may enter the policy's loss.
+                opponents.act(self.view, self.starts, noise, actions, rollout.view.active[time])
 
             step = env.advance(playable(actions, env.spec.actions))
             present = rollout.view.present[time]
@@ -176,8 +177,6 @@ class Collector:
                 results += closed[self.reported].sum(0)
                 if opponents:
                     opponents.credit(closed[:, : len(env.spec.teams)], step.ended)
-        if opponents:  # Only the learner's own actions may enter the policy's loss.
-            rollout.view.active.logical_and_(opponents.learns)
         return int(episodes), results
 
     def _fill_values(self) -> None:

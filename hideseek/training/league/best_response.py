@@ -32,6 +32,7 @@ def exploit(
     pool = {
         "share": 1.0,
         "every": 0,
+        "opponents": 2,
         "players": [entrants.sources[name] for name in names],
         "weights": [*second.tolist(), *first.tolist()],
     }

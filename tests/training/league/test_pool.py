@@ -44,7 +44,9 @@ def test_a_snapshot_stops_learning_and_keeps_its_own_normaliser():
 
 
 def test_members_take_one_side_of_the_last_worlds_and_nothing_is_learned_from_them():
-    learner = toys.learner(worlds=8, ppo=QUICK, pool={"share": 0.5}, options={"game": "invest"})
+    learner = toys.learner(
+        worlds=8, ppo=QUICK, pool={"share": 0.5, "opponents": 2}, options={"game": "invest"}
+    )
     learner.pool.take_snapshot(0, always(learner, 1))
     learner.collector.collect(torch.Generator().manual_seed(0))
     rollout = learner.collector.rollout
@@ -62,7 +64,9 @@ def test_members_take_one_side_of_the_last_worlds_and_nothing_is_learned_from_th
 def test_an_opponent_lasts_its_whole_episode_and_gets_the_credit(monkeypatch):
     """Episodes of 5 and 6 steps straddle rollouts of 4. Only member 1 invests, and so is paid."""
     options = {"game": "invest", "steps": 5, "ragged": True}
-    learner = toys.learner(worlds=8, ppo={"rollout_steps": 4}, pool={"share": 1}, options=options)
+    learner = toys.learner(
+        worlds=8, ppo={"rollout_steps": 4}, pool={"share": 1, "opponents": 2}, options=options
+    )
     learner.model.load(always(learner, 0))
     for number in range(3):
         learner.pool.take_snapshot(number, always(learner, number))
@@ -84,6 +88,19 @@ def test_an_opponent_lasts_its_whole_episode_and_gets_the_credit(monkeypatch):
     wins, games = results[:3, 1].T
     assert (wins / games).tolist() == [0.5, 0, 0.5]
     assert games.sum() == 2 * (120 // 5 + 120 // 6)
+
+
+def test_a_lone_table_changes_sides_only_between_episodes():
+    options = {"game": "invest", "steps": 5}
+    learner = toys.learner(worlds=8, ppo={"rollout_steps": 4}, pool={"share": 1}, options=options)
+    learner.pool.take_snapshot(0, always(learner, 1))
+    learning = []
+    for _ in range(10):
+        learner.collector.collect(torch.Generator())
+        learning.append(learner.collector.rollout.view.active[:, 0].clone())
+    episodes = torch.cat(learning).view(8, 5, 3)
+    assert (episodes == episodes[:, :1]).all()
+    assert {tuple(each.tolist()) for each in episodes[:, 0]} == {(1, 1, 0), (0, 0, 1)}
 
 
 def test_each_way_of_drawing():
@@ -137,7 +154,7 @@ def test_reported_results_are_of_self_play_alone():
     ("env", "pool", "message"),
     [
         ("toy", {"draw": "nash"}, "do nothing unless pool.share"),
-        ("toy", {"share": 0.1}, "1 of 8 worlds"),
+        ("toy", {"share": 0.01}, "0 of 8 worlds"),
         ("toy", {"share": 1, "every": 0}, "the pool is empty"),
         ("toy", {"share": 1, "players": ["scripted"]}, "knows only hide-and-seek"),
         ("toy", {"share": 1, "players": ["nobody"]}, "no run folder or checkpoint"),
