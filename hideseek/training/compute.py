@@ -42,7 +42,7 @@ class Compute:
             small: its batches are so small that casting weights and waking threads would cost
                 more than they save.
         """
-        options = {"cpp.threads": 1, "size_asserts": False} if small else {}
+        options: Any = {"cpp.threads": 1, "size_asserts": False} if small else {}
         fast = functools.cache(lambda: torch.compile(function, dynamic=False, options=options))
         bfloat16 = self.bfloat16 and not small
 
