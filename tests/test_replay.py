@@ -35,7 +35,7 @@ def test_a_truncated_replay_is_refused(stored, tmp_path, kept):
     ("change", "message"),
     [
         ({"header": json.dumps({"format_version": 2})}, "newer replay format"),
-        ({"bodies": np.array([print], object)}, "damaged"),
+        ({"bodies": np.array([len], object)}, "damaged"),
         ({"sees": np.zeros((3, 3, 3), bool)}, "do not match"),
     ],
     ids=["newer", "pickle", "mismatched"],
