@@ -18,7 +18,9 @@ from hideseek.envs.physics.bodies import (
     length,
     to_local,
     to_world,
+    top_at,
 )
+from hideseek.envs.physics.contacts import NO_CONTACT, Contact
 from hideseek.envs.physics.rules import HALF, ONE, TINY, TWO, ZERO, clamp, f32, rule
 from hideseek.replay import AGENT, EMPTY, NOBODY, PILLAR, RAMP
 
@@ -51,10 +53,8 @@ def move_in_height(world: World) -> None:
 @rule
 def _may_touch(agent: Body, solid: Body) -> bool:
     reach = f32(3) * AGENT_RADIUS  # Its radius, and more than both can travel in a substep.
-    return (
-        abs(agent.x - solid.x) < solid.extent_x + reach
-        and abs(agent.y - solid.y) < solid.extent_y + reach
-        and is_above(agent, solid)
+    return (abs(agent.x - solid.x) < solid.extent_x + reach) & (
+        abs(agent.y - solid.y) < solid.extent_y + reach
     )
 
 
@@ -64,10 +64,13 @@ def _bear(agent: Body, solid: Body) -> bool:
     ahead_x = agent.x - solid.x + (agent.vx - solid.vx) * DT
     ahead_y = agent.y - solid.y + (agent.vy - solid.vy) * DT
     along, across = to_local(solid, ahead_x, ahead_y)
-    depth, normal_along, normal_across, normal_z = _meet_top(
-        solid, along, across, agent.z + AGENT_RADIUS + agent.vz * DT
-    )
-    if depth <= ZERO or normal_z <= ZERO:
+    along, across = along + across * solid.spin * DT, across - along * solid.spin * DT
+    z = agent.z + AGENT_RADIUS + agent.vz * DT
+    # The planar solve will pass over any pair that is about to be above, so it must be met here.
+    if not (is_above(agent, solid) or max(z, AGENT_RADIUS) > top_at(solid, along)):
+        return False
+    depth, normal_along, normal_across, normal_z = _meet_top(solid, along, across, z)
+    if depth <= ZERO:
         return False
     normal_x, normal_y = to_world(solid, normal_along, normal_across)
     lever = along * normal_across - across * normal_along
@@ -87,6 +90,22 @@ def _bear(agent: Body, solid: Body) -> bool:
 
 
 @rule
+def sunk_in_slope(agent: Body, ramp: Body) -> Contact:
+    """Return the move in the plane that would take an agent out of a ramp's top, as a contact.
+
+    `_bear` counts on a free ramp giving way. A wall or a grip may then hold the ramp where it was.
+    """
+    along, across = to_local(ramp, agent.x - ramp.x, agent.y - ramp.y)
+    depth, normal_along, normal_across, _ = _meet_top(ramp, along, across, agent.z + AGENT_RADIUS)
+    level = length(normal_along, normal_across)
+    if depth <= ZERO or level < HALF:
+        return NO_CONTACT
+    normal_x, normal_y = to_world(ramp, normal_along / level, normal_across / level)
+    reach = AGENT_RADIUS * level
+    return depth / level, normal_x, normal_y, agent.x - normal_x * reach, agent.y - normal_y * reach
+
+
+@rule
 def _meet_top(
     solid: Body, along: float, across: float, z: float
 ) -> tuple[float, float, float, float]:
@@ -102,6 +121,7 @@ def _meet_top(
         past_end, past_side = gap_from(solid, along, across)
     if past_end == ZERO and past_side == ZERO:
         return AGENT_RADIUS - clearance, -sin, ZERO, cos
+    clearance = max(clearance, ZERO)  # Just below an edge is an upright side.
     distance = math.sqrt(past_end**2 + past_side**2 + clearance**2) + TINY
     return (
         AGENT_RADIUS - distance,

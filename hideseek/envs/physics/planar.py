@@ -4,10 +4,11 @@ The solver is position-based: it corrects positions, and takes velocities from t
 Walls and locked objects always come last and are never given way to.
 """
 
-from hideseek.envs.physics.bodies import DT, Body, World, length, to_local, to_world, turn
+from hideseek.envs.physics.bodies import DT, Body, World, is_above, length, to_local, to_world, turn
 from hideseek.envs.physics.contacts import Contact, are_near, find_contact
+from hideseek.envs.physics.height import sunk_in_slope
 from hideseek.envs.physics.rules import ONE, TINY, ZERO, clamp, f32, rule
-from hideseek.replay import EMPTY, NOBODY
+from hideseek.replay import AGENT, EMPTY, NOBODY, RAMP
 
 ROUNDS = 3
 SETTLED = f32(0.004)
@@ -106,13 +107,18 @@ def _solve_pairs(world: World) -> float:
             continue
         for other in range(index + 1, world.info.first_wall):
             second = world.bodies[other]
-            free = (second.inverse_mass > ZERO) & (first.held != other)
+            free = second.inverse_mass > ZERO
             if are_near(first, second) & free & (first.moving + second.moving > 0):
-                contact = find_contact(first, second)
-                if contact[0] > ZERO:
-                    _part(first, second, contact)
+                on_slope = first.kind == AGENT and second.kind == RAMP and is_above(first, second)
+                contact = sunk_in_slope(first, second) if on_slope else find_contact(first, second)
+                depth, normal_x, normal_y, x, y = contact
+                # The height phase or the grip keeps these apart, unless it is overpowered.
+                if on_slope or first.held == other:
+                    depth -= TOLERANCE
+                if depth > ZERO:
+                    _part(first, second, (depth, normal_x, normal_y, x, y))
                     first.moving = second.moving = True
-                    deepest = max(deepest, contact[0])
+                    deepest = max(deepest, depth)
     return deepest
 
 
