@@ -7,6 +7,7 @@ from hideseek.envs.contract import BatchEnv, Step, View
 from hideseek.envs.spec import Actions, Image, Spec, Vector
 from hideseek.training.config import build_config
 from hideseek.training.learner import Learner
+from hideseek.training.minibatches import deal
 
 SMALL = {"worlds": 8, "compile": False, "device": "cpu", "threads": 1, "quiet": True}
 
@@ -116,3 +117,10 @@ class Toy(BatchEnv):
     def set_state(self, state):
         self.state = {name: value.clone() for name, value in state.items()}
         return self._view()
+
+
+def whole(learner, advantage, target):
+    """Return all of a learner's latest rollout as one minibatch."""
+    rollout = learner.collector.rollout
+    (batch,) = deal(learner.model, rollout, advantage, target, 1, 1, torch.Generator())
+    return batch

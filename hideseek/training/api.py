@@ -14,7 +14,7 @@ from hideseek.agents.checkpoint import Checkpoint
 from hideseek.envs import registry
 from hideseek.envs.contract import Tensors
 from hideseek.errors import InputError
-from hideseek.settings import parse
+from hideseek.settings import merge, parse
 from hideseek.training.config import Machine, TrainConfig, build_config
 from hideseek.training.fine_tuning import adopted
 from hideseek.training.league.pool import Pool
@@ -105,7 +105,9 @@ def resume(
         header = checkpoint.header
         for part in header.plugins():
             header.require_trust(part, trust)
-        config = parse(TrainConfig, header.training["config"] | machine, "setting")
+        # A run from before sample_share existed trained on everything, and goes on so.
+        stored = merge({"ppo": {"sample_share": 1.0}}, header.training["config"], machine)
+        config = parse(TrainConfig, stored, "setting")
         # From the header, since that is what was checked for trust.
         config = replace(config, network=header.network, options=header.options)
         with open_trainer(header.env, config, address, progress.say) as trainer:

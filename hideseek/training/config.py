@@ -15,6 +15,8 @@ from hideseek.settings import merge, parse, require_range
 
 @dataclass(frozen=True, kw_only=True)
 class PpoConfig:
+    """The quadrant game has its own defaults for some of these; see docs/training.md."""
+
     rollout_steps: int | None = None
     """Steps of each world between updates, which is also the window for advantages. By default
     one episode, or 128 if episodes have no limit or run past 256 steps."""
@@ -25,6 +27,9 @@ class PpoConfig:
     environment is slow, which means that it steps in Python."""
     epochs: int | None = None
     """Passes over each rollout. By default 1, or 4 if the environment is slow."""
+    sample_share: float | None = None
+    """Of a rollout, what each pass trains on; by default all. The policy takes chunks with large
+    advantages more often, and weights them to match."""
     gamma: float | None = None
     """Discount for each step. By default 1 - 1.6 / episode steps but at least 0.98, or 0.98 if
     episodes have no known limit."""
@@ -46,12 +51,24 @@ class PpoConfig:
         require_range(self, 1, 100_000, "rollout_steps", "chunk_steps", "minibatches", "epochs")
         require_range(self, 0, 1, "gamma", "gae_lambda", "clip", "weight_decay")
         require_range(self, 0, 1, "entropy_weight", "learning_rate", "muon_rate")
+        require_range(self, 0.01, 1, "sample_share")
         require_range(self, 0.001, 1_000_000, "max_gradient_norm")
         if self.rollout_steps and self.chunk_steps and self.rollout_steps % self.chunk_steps:
             raise InputError(
                 f"chunk_steps ({self.chunk_steps}) must divide rollout_steps "
                 f"({self.rollout_steps})."
             )
+
+
+TUNED: dict[tuple[str, int | None], dict[str, Any]] = {
+    ("quadrant", 80): {
+        "chunk_steps": 16,
+        "sample_share": 0.5,
+        "gae_lambda": 0.6,
+        "entropy_weight": 0.005,
+    },
+}
+"""Defaults of `PpoConfig` that were measured on one game, by its name and episode steps."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -176,11 +193,12 @@ class TrainConfig(Machine):
         require_range(self, 0, 1_000_000, "checkpoint_seconds")
         require_range(self, 3, 100_000, "keep_checkpoints")
 
-    def resolved(self, spec: Spec, on_gpu: bool) -> "TrainConfig":
+    def resolved(self, spec: Spec, on_gpu: bool, env_name: str = "") -> "TrainConfig":
         """Fill in the settings whose defaults depend on the environment and the device."""
         ppo, length = self.ppo, spec.episode_steps
         steps = ppo.rollout_steps or (length if length and length <= 256 else 128)
-        chunk = ppo.chunk_steps or steps
+        tuned = TUNED.get((env_name, length), {}) if steps == length and not spec.slow else {}
+        chunk = ppo.chunk_steps or tuned.get("chunk_steps", steps)
         batched_on_gpu = on_gpu and not spec.slow
         worlds = self.worlds or (
             8192 if batched_on_gpu else 8 * math.ceil((4096 if spec.slow else 20_480) / steps / 8)
@@ -198,10 +216,11 @@ class TrainConfig(Machine):
             "chunk_steps": chunk,
             "minibatches": minibatches,
             "epochs": 4 if spec.slow else 1,
+            "sample_share": 1.0,
             "entropy_weight": 0.1 if spec.board_game else 0.01,
             "gamma": round(1 - 0.02 / stretch, 5),
             "gae_lambda": round(1 - 0.2 / stretch, 5) if length else 0.9,
-        }
+        } | tuned
         unset = {name: value for name, value in defaults.items() if getattr(ppo, name) is None}
         return replace(self, worlds=worlds, ppo=replace(ppo, **unset))
 

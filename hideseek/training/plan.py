@@ -49,7 +49,7 @@ class Plan:
             spec = sample.spec
         if taken := set(spec.stats) & {*vars(Counters()), *HEALTH, "worker_count"}:
             raise InputError(f"The statistic {min(taken)!r} has a metric's name; rename it.")
-        return cls(plugins.absolute(env_name), config.resolved(spec, on_gpu), spec)
+        return cls(plugins.absolute(env_name), config.resolved(spec, on_gpu, env_name), spec)
 
     def seed(self, stream: int, counters: Counters, rank: int = 0) -> int:
         """Return a seed for one stream at this point of the run, so there is no state to save."""

@@ -1,6 +1,7 @@
 """One PPO update from one rollout."""
 
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -10,6 +11,7 @@ from hideseek.envs.contract import View
 from hideseek.training.advantages import advantages
 from hideseek.training.compute import Compute
 from hideseek.training.config import PpoConfig
+from hideseek.training.minibatches import Minibatch, deal
 from hideseek.training.model import Model
 from hideseek.training.optimizers import Optimizers
 from hideseek.training.peers import ALONE, Peers
@@ -20,59 +22,27 @@ NORMALIZER_ROWS = 2048
 """World-steps of each rollout that the input normalisers take in. More adds only time."""
 
 
-class Minibatch(NamedTuple):
-    """Whole chunks, as [time, chunk, agent, ...]."""
-
-    view: View
-    starts: Tensor
-    actions: Tensor
-    log_probability: Tensor
-    advantage: Tensor
-    target: Tensor
-    """Returns, in the critic's normalised units."""
-    memory: Tensor
-    """[chunk, agent, size] before the first step."""
-
-
-def _mean(values: Tensor, counts: Tensor) -> Tensor:
-    return values.where(counts, 0).sum() / counts.sum().clamp(min=1)
+def _mean(values: Tensor, weights: Tensor) -> Tensor:
+    return (values.where(weights > 0, 0) * weights).sum() / weights.sum().clamp(min=1)
 
 
 def loss(model: Model, batch: Minibatch, config: Any) -> tuple[Tensor, Tensor]:
     """Return the loss, and the first five of HEALTH. `config` is a resolved PpoConfig."""
     parts = []
-    for policy, slots in model.lineup():
-        view = batch.view.of_agents(slots)
-        distribution, _ = policy(view, batch.memory[:, slots], batch.starts[..., slots])
-        taken = distribution.log_probability(batch.actions[:, :, slots])
-        parts.append((taken, distribution.entropy()))
-    taken, entropy = (torch.cat(part, -1) for part in zip(*parts, strict=True))
+    for policy, played in zip(model.policies, batch.sequences, strict=True):
+        distribution, _ = policy(played.view, played.memory, played.starts)
+        change = distribution.log_probability(played.actions) - played.log_probability
+        parts.append((change, distribution.entropy(), played.advantage, played.weight))
+    change, entropy, advantage, weight = (torch.cat(part, -1) for part in zip(*parts, strict=True))
 
-    active = batch.view.active
-    log_ratio = (taken - batch.log_probability).where(active, 0)
+    log_ratio = change.where(weight > 0, 0)
     ratio = log_ratio.exp()
     clipped = ratio.clamp(1 - config.clip, 1 + config.clip)
-    policy_loss = -_mean(torch.minimum(ratio * batch.advantage, clipped * batch.advantage), active)
+    policy_loss = -_mean(torch.minimum(ratio * advantage, clipped * advantage), weight)
     value_loss = _mean((model.critic(batch.view) - batch.target).square(), batch.view.present)
-    entropy, kl = _mean(entropy, active), _mean(ratio - 1 - log_ratio, active)
-    health = (policy_loss, value_loss, entropy, kl, _mean((ratio != clipped).float(), active))
+    entropy, kl = _mean(entropy, weight), _mean(ratio - 1 - log_ratio, weight)
+    health = (policy_loss, value_loss, entropy, kl, _mean((ratio != clipped).float(), weight))
     return policy_loss - config.entropy_weight * entropy + value_loss, torch.stack(health).detach()
-
-
-def gather(rollout: Rollout, advantage: Tensor, target: Tensor, chunks: Tensor) -> Minibatch:
-    """Copy some chunks out of a rollout. They are numbered by start time, then by world."""
-    steps, worlds = rollout.reward.shape[:2]
-    length = steps // len(rollout.memory)
-    times = chunks // worlds * length + torch.arange(length, device=chunks.device)[:, None]
-    rows = times * worlds + chunks % worlds
-
-    def pick(tensor: Tensor) -> Tensor:
-        return tensor.flatten(0, 1).index_select(0, rows.flatten()).unflatten(0, rows.shape)
-
-    stored = (rollout.starts, rollout.actions, rollout.log_probability, advantage, target)
-    return Minibatch(
-        rollout.view.map(pick), *map(pick, stored), rollout.memory.flatten(0, 1)[chunks]
-    )  # type: ignore[call-arg]
 
 
 class Ppo:
@@ -84,15 +54,17 @@ class Ppo:
         )
         self._loss = compute.wrap(loss)
 
-    def _split(self, order: Tensor) -> tuple[Tensor, ...]:
-        return order.tensor_split(self.config.minibatches)
+    def _deal(
+        self, rollout: Rollout, advantage: Tensor, target: Tensor, generator: torch.Generator
+    ) -> Iterator[Minibatch]:
+        count, share = self.config.minibatches, self.config.sample_share
+        return deal(self.model, rollout, advantage, target, count, share, generator)
 
     def warm_up(self, rollout: Rollout) -> None:
-        """Compile the loss and its gradient for each size of minibatch, changing nothing."""
-        order = torch.arange(rollout.memory.shape[:2].numel(), device=rollout.memory.device)
-        for chunks in {len(chunks): chunks for chunks in self._split(order)}.values():
-            batch = gather(rollout, rollout.reward, rollout.reward, chunks)
-            self._loss(self.model, batch, self.config)[0].backward()
+        """Compile the loss and its gradient, changing nothing."""
+        generator = torch.Generator(rollout.reward.device)
+        batch = next(self._deal(rollout, rollout.reward, rollout.reward, generator))
+        self._loss(self.model, batch, self.config)[0].backward()
         self.model.zero_grad()
 
     def update(
@@ -119,11 +91,11 @@ class Ppo:
             _, mean, variance = measure(part[view.active[..., slots]][:, None], peers.add_up)
             part.sub_(mean).div_(variance.sqrt() + 1e-8)
 
-        health, count = [], rollout.memory.shape[:2].numel()
-        for _ in range(config.epochs):
-            order = torch.randperm(count, generator=generator, device=generator.device)
-            for chunks in self._split(order):
-                health.append(self._descend(gather(rollout, advantage, target, chunks), peers))
+        health = [
+            self._descend(batch, peers)
+            for _ in range(config.epochs)
+            for batch in self._deal(rollout, advantage, target, generator)
+        ]
         # Only now, so that acting and training saw the same statistics.
         self._update_normalizers(view, returns[view.present], generator, peers)
         # Unlike processors round differently, and the difference would grow.
@@ -140,7 +112,7 @@ class Ppo:
             peers.average(
                 (
                     [*peers.gradients(self.model.policies), policy_loss, rest],
-                    batch.view.active.sum(),
+                    torch.cat([each.weight for each in batch.sequences], -1).sum(),
                 ),
                 ([*peers.gradients(self.model.critic), value_loss], batch.view.present.sum()),
             )

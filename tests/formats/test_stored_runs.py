@@ -8,6 +8,7 @@ import pytest
 import hideseek
 from hideseek import runs
 from hideseek.replay import Replay
+from hideseek.training import config
 
 
 @pytest.mark.parametrize(
@@ -18,6 +19,13 @@ def test_a_stored_run_plays_replays_and_resumes(stored, tmp_path):
     assert len(Replay.load(runs.numbered(run, runs.REPLAYS)[1]).scenes) == 11
     assert 0 < hideseek.evaluate(run, episodes=50)["stats"]["hidden_share"] < 1
     assert hideseek.resume(run, minutes=0, quiet=True).metrics["episodes"] == 4
+
+
+def test_a_stored_run_resumes_with_its_own_settings_and_not_the_tuned_ones(tmp_path, monkeypatch):
+    monkeypatch.setitem(config.TUNED, ("quadrant", 10), {"sample_share": 0.5})
+    run = shutil.copytree(Path(__file__).parent / "version-2", tmp_path / "run")
+    hideseek.resume(run, minutes=0, quiet=True)
+    assert hideseek.load_policy(run).header.training["config"]["ppo"]["sample_share"] == 1
 
 
 def test_a_stored_pool_keeps_its_members():

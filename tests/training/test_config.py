@@ -1,5 +1,6 @@
 import pytest
 
+import hideseek
 from hideseek.errors import InputError
 from hideseek.training.config import build_config
 
@@ -29,3 +30,21 @@ def test_a_bad_file_names_the_cause(tmp_path, text, message):
     (tmp_path / "settings.toml").write_text(text)
     with pytest.raises(InputError, match=message):
         build_config(file=tmp_path / "settings.toml")
+
+
+@pytest.mark.parametrize(
+    ("game", "preset", "settings", "expected"),
+    [
+        ("quadrant", "default", {}, (16, 0.5, 0.6)),
+        ("quadrant", "default", {"ppo": {"chunk_steps": 40, "sample_share": 1}}, (40, 1, 0.6)),
+        ("quadrant", "default", {"ppo": {"rollout_steps": 50}}, (50, 1, 0.8)),
+        ("quadrant", "default", {"options": {"steps": 50}}, (50, 1, 0.8)),
+        ("quadrant", "paper", {}, (10, 1, 0.95)),
+        ("full", "default", {}, (240, 1, 0.93333)),
+    ],
+)
+def test_tuned_defaults_apply_only_where_they_were_tuned(game, preset, settings, expected):
+    config = build_config(preset, settings=settings)
+    spec = hideseek.batch_env(game, **config.options).spec
+    ppo = config.resolved(spec, False, game).ppo
+    assert (ppo.chunk_steps, ppo.sample_share, ppo.gae_lambda) == expected

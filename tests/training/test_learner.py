@@ -5,7 +5,7 @@ import toys
 import hideseek
 from hideseek.agents.players import TrainedPlayer
 from hideseek.errors import HideSeekError, InputError
-from hideseek.training.ppo import gather, loss
+from hideseek.training.ppo import loss
 
 QUICK = {"rollout_steps": 12, "minibatches": 2, "learning_rate": 0.01, "muon_rate": 0.01}
 
@@ -24,9 +24,8 @@ def returns(learner):
 def whole_rollout(learner):
     learner.collector.collect(torch.Generator().manual_seed(0))
     rollout = learner.collector.rollout
-    chunks = torch.randperm(rollout.memory.shape[:2].numel(), generator=torch.Generator())
     noise = torch.randn(rollout.reward.shape, generator=torch.Generator())
-    return gather(rollout, noise, noise, chunks)
+    return toys.whole(learner, noise, noise)
 
 
 @pytest.mark.parametrize(
@@ -44,8 +43,7 @@ def test_training_sees_the_same_probabilities_as_acting(settings):
     for policy in learner.model.policies:
         torch.nn.init.normal_(policy.head.weight, std=0.3, generator=torch.Generator())
     batch = whole_rollout(learner)
-    assert batch.memory.any()
-    assert batch.starts[1:].any()
+    assert all(each.memory.any() and each.starts[1:].any() for each in batch.sequences)
     *_, kl, clip_share = loss(learner.model, batch, learner.config.ppo)[1]
     assert (kl, clip_share) == (pytest.approx(0, abs=1e-6), 0)
 
@@ -54,8 +52,9 @@ def test_inactive_agents_stay_out_of_the_policy_loss_and_empty_slots_out_of_both
     learner = trained(1, options={"ragged": True})
     batch, config = whole_rollout(learner), learner.config.ppo
     before = loss(learner.model, batch, config)[0]
-    batch.advantage[~batch.view.active] = 1e3
-    batch.actions[~batch.view.active] = 0
+    (played,) = batch.sequences
+    played.advantage[~played.view.active] = 1e3
+    played.actions[~played.view.active] = 0
     batch.target[~batch.view.present] = 1e3
     assert loss(learner.model, batch, config)[0] == before
     batch.target[batch.view.present & ~batch.view.active] = 1e3
@@ -83,8 +82,13 @@ def test_the_critic_learns_true_values_for_endings_and_cut_offs(cut_off, expecte
 
 @pytest.mark.parametrize(
     "settings",
-    [{}, {"policies": "per_team"}, {"network": {"memory": "lstm", "hidden_size": 32}}],
-    ids=["shared", "per-team", "lstm"],
+    [
+        {},
+        {"policies": "per_team"},
+        {"network": {"memory": "lstm", "hidden_size": 32}},
+        {"ppo": {"sample_share": 0.5}},
+    ],
+    ids=["shared", "per-team", "lstm", "sampled"],
 )
 def test_a_cue_is_remembered_and_each_team_learns_its_own_answer(settings):
     assert min(returns(trained(30, **settings)).values()) > 0.9
@@ -96,7 +100,9 @@ def test_a_reward_beyond_the_gradient_window_is_learned():
 
 
 def test_ragged_episodes_that_span_rollouts_are_learned():
-    learner = trained(40, {"rollout_steps": 7}, options={"ragged": True, "image": True})
+    # Bolder settings leave a team answering one way in half of all seeds.
+    ppo = {"rollout_steps": 7, "learning_rate": 0.005, "muon_rate": 0.005, "entropy_weight": 0.08}
+    learner = trained(60, ppo, options={"ragged": True, "image": True})
     # Agent 1 leaves before it could be paid, and agent 2 joins too late for all but the picture.
     assert returns(learner) == pytest.approx({"reds": 0.5, "blues": 1}, abs=0.07)
 

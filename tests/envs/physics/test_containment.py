@@ -5,6 +5,7 @@ import functools
 import numpy as np
 import pytest
 import torch
+from audit import sphere_depth
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from stage import Stage, act, nothing
@@ -134,6 +135,16 @@ def test_a_locked_box_never_moves(seed, hold, grab, locking, friction):
             held_still += locked.sum()
         before = bodies
     assert held_still > WORLDS
+
+
+@pytest.mark.parametrize("grab", [0.7, 1])
+def test_agents_seldom_sink_into_a_free_ramp_even_in_a_crush(grab):
+    depths = []
+    for bodies in map(np.asarray, assault(crowded(False, 2, 0.01), 0, 12, grab, 0)):
+        agents, ramps = (bodies[:, bodies["kind"][0] == kind] for kind in (AGENT, RAMP))
+        depths.append(sphere_depth(agents, ramps).max((1, 2)))
+    assert np.mean(np.array(depths) > 0) > 0.1
+    assert np.mean(np.array(depths) > 0.05) < 0.006
 
 
 @pytest.mark.parametrize("degrees", [0, 30, 90])

@@ -11,7 +11,7 @@ from hideseek.agents.checkpoint import Checkpoint
 from hideseek.errors import InputError
 from hideseek.training.config import PoolConfig
 from hideseek.training.league.pool import Pool
-from hideseek.training.ppo import gather, loss
+from hideseek.training.ppo import loss
 
 QUICK = {"rollout_steps": 12, "minibatches": 2, "learning_rate": 0.01, "muon_rate": 0.01}
 
@@ -55,10 +55,11 @@ def test_members_take_one_side_of_the_last_worlds_and_nothing_is_learned_from_th
     paid = rollout.reward[3::4].mean(0)
     assert paid[frozen].min() == 1
     assert paid[~frozen].mean() < 0.6
-    batch = gather(rollout, rollout.reward + 1, rollout.reward, torch.arange(8))
-    before = loss(learner.model, batch, learner.config.ppo)[0]
-    batch.advantage[:, frozen] = 1e3
-    assert loss(learner.model, batch, learner.config.ppo)[0] == before
+    first, second = (
+        loss(learner.model, toys.whole(learner, advantage, rollout.reward), learner.config.ppo)[0]
+        for advantage in (rollout.reward + 1, rollout.reward + 1 + 1e3 * frozen)
+    )
+    assert first == second
 
 
 def test_an_opponent_lasts_its_whole_episode_and_gets_the_credit(monkeypatch):
