@@ -20,6 +20,7 @@ MOST_ACTIONS = 1000
 _BROKEN_NUMBER = re.compile(
     r"[+-]?(nan|inf|infinity)|n/?a|null|#.*[!?]|#n/a|[\W\d]*", re.IGNORECASE
 )
+_MAYBE_A_PAIR = re.compile(r"\(?(0|-?[1-9]\d*),(0|[1-9]\d?)\)?")
 _SUMMARY = re.compile(r"(grand )?totals?|sum|average", re.IGNORECASE)
 
 
@@ -45,7 +46,7 @@ def read_game(
 
     In both files a row is an action of the row player. Where both have labels, they are matched.
     """
-    first = read_table(Path(path), labels)
+    first = read_table(Path(path), labels, alone=column_path is None)
     second = None if column_path is None else read_table(Path(column_path), labels)
     other = None if second is None else second.payoffs
     names = []
@@ -62,20 +63,24 @@ def read_game(
     return Game(*as_pair(first.payoffs, other), *names)
 
 
-def read_table(path: Path, labels: Labels = "auto") -> Table:
-    """Read one matrix, or a run folder's league matrix."""
+def read_table(path: Path, labels: Labels = "auto", alone: bool = False) -> Table:
+    """Read one matrix, or a run folder's league matrix.
+
+    Args:
+        alone: no second file is given, so its writer may have put both payoffs in each cell.
+    """
     if path.is_dir():
         if not (path / LEAGUE).is_file():
             raise InputError(f"{path} has no {LEAGUE}; run `hideseek league {path}` first.")
         path = path / LEAGUE
     rows = read_rows(path)
     try:
-        return _table(rows, labels)
+        return _table(rows, labels, alone)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def _table(rows: list[list[str]], labels: Labels) -> Table:
+def _table(rows: list[list[str]], labels: Labels, alone: bool) -> Table:
     rows = _without_margin([row for row in rows if not _is_comment(row)])
     if len(rows) > MOST_ACTIONS + 20 or max(map(len, rows), default=0) > MOST_ACTIONS + 1:
         raise InputError(f"The game is too large: the limit is {MOST_ACTIONS:,} actions a player.")
@@ -104,6 +109,11 @@ def _table(rows: list[list[str]], labels: Labels) -> Table:
         raise InputError(
             f"The header has {len(header)} cells, but the rows have {width + named}; look for a "
             "missing column, or for decimal commas that are not in quotes."
+        )
+    if alone and all(_MAYBE_A_PAIR.fullmatch(cell) for row in body for cell in row[named:]):
+        raise InputError(
+            f"Every cell, such as {body[0][named]!r}, could be one payoff or a pair; write "
+            "decimals with a point, or give each player's payoffs in a file of their own."
         )
     table = Table(payoffs, [row[0] for row in body] if named else None, header and header[-width:])
     for names in table[1:]:

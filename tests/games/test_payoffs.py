@@ -102,3 +102,14 @@ def test_an_oversized_file_is_refused_unread(read, monkeypatch):
     monkeypatch.setattr(tables, "MOST_BYTES", 10)
     with pytest.raises(InputError, match="too large"):
         read(LABELLED)
+
+
+@pytest.mark.parametrize("text", ["3,3;0,5\n5,0;1,1", ";c;d\nc;(1,1);(0,3)\nd;(3,0);(2,2)"])
+def test_pairs_of_payoffs_are_not_read_as_decimals(read, text):
+    with pytest.raises(InputError, match="one payoff or a pair"):
+        read(text)
+
+
+def test_decimal_commas_that_cannot_be_pairs_are_read(read):
+    assert read("3,3;-0,5\n5,0;1,1").row_payoffs[0, 1] == -0.5
+    assert read("3,3;0,5\n5,0;1,1", "3,3;5,0\n0,5;1,1").column_payoffs[1, 0] == 0.5
