@@ -157,6 +157,10 @@ class BatchEnv(ABC):
     def warm_up(self) -> None:  # noqa: B027
         """Do any compiling that the first steps would otherwise do, changing nothing."""
 
+    def keep_leftovers(self, worlds: int) -> None:
+        """From now on, start objects in the first `worlds` where their last episode left bodies."""
+        raise InputError("leftover_share needs a game on the physics engine; leave it at 0.")
+
     def own_fault(self) -> str | None:
         """For `hideseek check`: describe anything wrong just now that the tensors cannot show."""
         return None

@@ -179,6 +179,9 @@ class TrainConfig(Machine):
     init: str | None = None
     """A run or checkpoint to fine-tune. Its network settings replace these, and its weights are
     the start, apart from the output layers and any parts that this game does not share."""
+    leftover_share: float = 0.0
+    """A curriculum: the share of worlds in which objects start where bodies were left by the last
+    episode. Statistics and stages come from the other worlds."""
     intrinsic: IntrinsicConfig = field(default_factory=IntrinsicConfig)
     pool: PoolConfig = field(default_factory=PoolConfig)
     ppo: PpoConfig = field(default_factory=PpoConfig)
@@ -188,6 +191,7 @@ class TrainConfig(Machine):
 
     def __post_init__(self) -> None:
         require_range(self, 0, 2**62, "seed")
+        require_range(self, 0, 1, "leftover_share")
         require_range(self, 1, 2**31 - 1, "worlds")
         require_range(self, 1, 4096, "workers")
         require_range(self, 0, 1_000_000, "checkpoint_seconds")
@@ -203,8 +207,13 @@ class TrainConfig(Machine):
         worlds = self.worlds or (
             8192 if batched_on_gpu else 8 * math.ceil((4096 if spec.slow else 20_480) / steps / 8)
         )
-        if self.pool.share:
-            self.pool.worlds_of(worlds, len(spec.teams))
+        pool_worlds = self.pool.worlds_of(worlds, len(spec.teams)) if self.pool.share else 0
+        leftover_worlds = int(self.leftover_share * worlds)
+        if self.leftover_share and not 0 < leftover_worlds < worlds - pool_worlds:
+            raise InputError(
+                f"leftover_share gives {leftover_worlds} of {worlds} worlds; it must take some, "
+                "and leave some for ordinary self-play."
+            )
         chunks = worlds * max(steps // chunk, 1)
         minibatches = ppo.minibatches or min(4 if spec.slow else 32 if on_gpu else 8, chunks)
         if minibatches > chunks:

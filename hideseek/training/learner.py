@@ -59,8 +59,9 @@ class Learner:
         if config.pool.share:
             self.pool = Pool(self.plan.header(self.counters), config.pool)
             opponents = Opponents(self.env, self.pool, self.compute, config.pool)
+        leftover_worlds, seed = int(config.leftover_share * worlds), self.seed(WORLDS)
         self.collector = Collector(
-            self.env, self.model, self.compute, steps, chunk_steps, self.seed(WORLDS), opponents
+            self.env, self.model, self.compute, steps, chunk_steps, seed, opponents, leftover_worlds
         )
         self.counters.latest = dict.fromkeys(self.collector.tally.names)
         self.ppo = Ppo(self.model, config.ppo, self.compute)
@@ -164,19 +165,28 @@ class Learner:
         return {"pool_win_share": wins / games if games else None}
 
     def _collect(self, generator: torch.Generator) -> tuple[int, list[float]]:
-        """Return how many episodes ended on all workers, and the sums of their results."""
+        """Return how many reported episodes ended on all workers, and the sums of their results."""
         episodes, results = self.collector.collect(generator)
         fault = None
         try:
             check_rollout(self.collector.rollout, results)
         except BrokenRollout as error:
             fault = error
-        counts = results.new_tensor([fault is not None, episodes])
-        faults, ended, *sums = self.peers.add_up(torch.cat([counts, results])).tolist()
+        reported = self.collector.reported
+        counts = results.new_tensor(
+            [
+                fault is not None,
+                int(episodes[reported].sum()),
+                int(episodes[: reported.start].sum()),
+            ]
+        )
+        faults, ended, leftover, *sums = self.peers.add_up(torch.cat([counts, results])).tolist()
         if faults:
             self.counters.discarded_rollouts += 1
             self.collector.restart(self.seed(WORLDS))
             raise fault or BrokenRollout("", {})  # The worker at fault has the message.
+        self.counters.episodes += int(leftover)
+        self.counters.leftover_episodes += int(leftover)
         return int(ended), sums
 
     def shared_state(self) -> Tensors:

@@ -25,6 +25,8 @@ class Counters:
     episodes: int = 0
     pool_episodes: int = 0
     """Of `episodes`, those against the opponent pool."""
+    leftover_episodes: int = 0
+    """Of `episodes`, those in worlds that keep leftovers."""
     world_steps: int = 0
     seconds: float = 0.0
     """Spent training, which leaves out starting up and compiling."""

@@ -91,13 +91,16 @@ class Collector:
         chunk_steps: int,
         seed: int,
         opponents: Opponents | None = None,
+        leftover_worlds: int = 0,
     ) -> None:
         self.env, self.model, self._chunk_steps = env, model, chunk_steps
         self._act, self._value_of_block = compute.wrap(_act), compute.wrap(Critic.value)
         self._value = compute.wrap(Critic.value, compiled=False)
         self.opponents = opponents
-        self.reported = slice(0, (opponents and opponents.first_world) or env.worlds)
-        """The worlds whose results are reported: those of self-play, unless there are none."""
+        if leftover_worlds:
+            env.keep_leftovers(leftover_worlds)
+        self.reported = slice(leftover_worlds, (opponents and opponents.first_world) or env.worlds)
+        """The worlds whose results are reported: ordinary self-play, or the pool's if all are."""
         self.restart(seed)
         width = env.spec.actions.width
         self.rollout = new_rollout(self.view, self.memory, width, steps, chunk_steps)
@@ -122,8 +125,8 @@ class Collector:
         self._fill_values()
 
     @torch.no_grad()
-    def collect(self, generator: torch.Generator) -> tuple[int, Tensor]:
-        """Fill `rollout`. Return how many `reported` episodes ended, and their `Tally` sums."""
+    def collect(self, generator: torch.Generator) -> tuple[Tensor, Tensor]:
+        """Fill `rollout`. Return each world's count of episodes, and `reported` `Tally` sums."""
         with self._acting_threads():
             episodes, results = self._play(generator)
         self._fill_values()
@@ -139,10 +142,10 @@ class Collector:
         finally:
             torch.set_num_threads(threads)
 
-    def _play(self, generator: torch.Generator) -> tuple[int, Tensor]:
+    def _play(self, generator: torch.Generator) -> tuple[Tensor, Tensor]:
         env, rollout, critic = self.env, self.rollout, self.model.critic
         on_cpu = env.device.type == "cpu"
-        episodes = torch.zeros((), dtype=torch.int64, device=env.device)
+        episodes = torch.zeros(env.worlds, dtype=torch.int64, device=env.device)
         results = torch.zeros(len(self.tally.names), dtype=torch.float64, device=env.device)
         stored, opponents = rollout.view.tensors(), self.opponents
         if opponents:
@@ -173,11 +176,11 @@ class Collector:
                 rollout.final_value[time] = self._value(critic, step.final)
             if not on_cpu or step.ended.any():
                 closed = self.tally.close(step)
-                episodes += step.ended[self.reported].sum()
+                episodes += step.ended
                 results += closed[self.reported].sum(0)
                 if opponents:
                     opponents.credit(closed[:, : len(env.spec.teams)], step.ended)
-        return int(episodes), results
+        return episodes, results
 
     def _fill_values(self) -> None:
         """Value the stored views several steps at a time, which is faster than while acting."""

@@ -31,6 +31,11 @@ REST_AFTER_SCREENING, REST_AFTER_TEST = 25, 5
 """After matches that fail, training goes on for so many times as long before the next."""
 
 
+def _ordinary_episodes(line: Mapping[str, Any]) -> int:
+    """Count those of self-play from ordinary starts. Older runs' lines lack the other counts."""
+    return line["episodes"] - line.get("pool_episodes", 0) - line.get("leftover_episodes", 0)
+
+
 class Window:
     """Means over the latest `EPISODES` or more of self-play, and their peaks."""
 
@@ -45,7 +50,7 @@ class Window:
 
     def add(self, line: Mapping[str, Any]) -> None:
         """Take in the next line of metrics."""
-        episodes = line["episodes"] - line.get("pool_episodes", 0)
+        episodes = _ordinary_episodes(line)
         count, self._episodes = episodes - self._episodes, episodes
         if count <= 0:
             return
@@ -102,7 +107,7 @@ class Detector:
 
     def _start_window(self, line: Mapping[str, Any]) -> None:
         """Each stage must hold after the one before, and its peaks count from there."""
-        self._window = Window(self._names, line["episodes"] - line.get("pool_episodes", 0))
+        self._window = Window(self._names, _ordinary_episodes(line))
 
     def observe(self, line: Mapping[str, Any]) -> runs.Emergence | None:
         """Take in the latest line of metrics. Return the next stage, if it has just emerged."""

@@ -12,6 +12,7 @@ from hideseek.envs.arena import kernels
 from hideseek.envs.arena.handling import CHOICES
 from hideseek.envs.arena.hooks import explaining_compile_errors, try_in_python
 from hideseek.envs.arena.layout import CELL, CELLS, NO_SLOT
+from hideseek.envs.arena.leftovers import leave_objects
 from hideseek.envs.arena.perception import Perception
 from hideseek.envs.arena.removal import Removal
 from hideseek.envs.arena.scenario import Scenario
@@ -105,6 +106,7 @@ class ArenaEnv(BatchEnv):
         self._first_world = {name: tensor[:1] for name, tensor in self._state.items()}
         self._first_world_at_end = new_state(scenario, 1, device)
         self._steps_since_check: int | None = None
+        self._leftover_worlds = 0
         self._bind_kernels()
         self._try_layout()
 
@@ -185,6 +187,14 @@ class ArenaEnv(BatchEnv):
         self._perceive()
         return self._step
 
+    def keep_leftovers(self, worlds: int) -> None:
+        self._leftover_worlds = worlds
+        info, bodies, sees = (self._state[name][:worlds] for name in ("info", "bodies", "sees"))
+        self._left, array = bodies.clone(), self._launcher.array
+        world = (array(info, INFO), array(bodies, BODY), array(sees))
+        own = (array(self._step.ended[:worlds]), array(self._left, BODY))
+        self._leave_objects = self._launcher.kernel(leave_objects, *world, *own)
+
     def warm_up(self) -> None:
         state = self.get_state()
         self.advance(self._actions)
@@ -197,7 +207,11 @@ class ArenaEnv(BatchEnv):
         for name, tensor in self._first_world.items():
             self._first_world_at_end[name].copy_(tensor)
         self._perceive_final()
+        if self._leftover_worlds:
+            self._left.copy_(self._state["bodies"][: self._leftover_worlds])
         self._restart()
+        if self._leftover_worlds:
+            self._leave_objects()
         self._removal.apply(self._state)
         self._look_at_ended()
 

@@ -39,6 +39,7 @@ _COUNTERS = (
     "discarded_rollouts",
     "regroupings",
     "pool_episodes",
+    "leftover_episodes",
 )
 
 FinalPlaces = Callable[[Path], Mapping[str, NDArray]]

@@ -30,7 +30,7 @@ def compile_to_ptx(game, *wanted):
         patch.setattr(CpuLauncher, "kernel", note)
         device = SimpleNamespace(compute_capability=(9, 0))
         patch.setattr("numba.cuda.dispatcher.get_current_device", lambda: device)
-        hideseek.batch_env(game)
+        hideseek.batch_env(game).keep_leftovers(1)
         return {
             name: cuda.compile_ptx(
                 source,
@@ -56,7 +56,7 @@ def test_every_games_hooks_compile_to_ptx(game):
 
 
 def test_every_kernel_compiles_to_ptx(ptx):
-    assert set(ptx) == {"restart", "simulate", "score", "look_again", "perceive"}
+    assert set(ptx) == {"restart", "simulate", "score", "look_again", "perceive", "leave_objects"}
     assert all(".entry" in code for code in ptx.values())
 
 
