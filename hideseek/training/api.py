@@ -83,20 +83,19 @@ def resume(
     address: str | None = None,
     trust: bool = False,
     quiet: bool = False,
-    **machine: Any,
+    **changes: Any,
 ) -> Result:
     """Train a run for that much more, from its latest checkpoint.
 
     Args:
         address: HOST:PORT of a Ray cluster to put the workers on, or "auto".
         trust: run the plug-ins that it names, even if you have not trained with them here.
-        machine: fields of `Machine`. Every other setting stays as the run began.
+        changes: fields of `Machine`, and `leftover_share`. Every other setting stays as it was.
     """
     budget, folder, progress = Budget(minutes, episodes), Path(run), Progress(quiet)
-    if fixed := sorted(machine.keys() - vars(Machine())):
-        raise InputError(
-            f"{fixed[0]} cannot change on resuming; only {', '.join(vars(Machine()))} can."
-        )
+    free = [*vars(Machine()), "leftover_share"]
+    if fixed := sorted(changes.keys() - free):
+        raise InputError(f"{fixed[0]} cannot change on resuming; only {', '.join(free)} can.")
     runs.latest_checkpoint(folder)
     if not runs.numbered(folder, runs.CHECKPOINTS):
         raise InputError(f"{folder} holds only stages, so it cannot resume; use --init.")
@@ -106,7 +105,7 @@ def resume(
         for part in header.plugins():
             header.require_trust(part, trust)
         # A run from before sample_share existed trained on everything, and goes on so.
-        stored = merge({"ppo": {"sample_share": 1.0}}, header.training["config"], machine)
+        stored = merge({"ppo": {"sample_share": 1.0}}, header.training["config"], changes)
         config = parse(TrainConfig, stored, "setting")
         # From the header, since that is what was checked for trust.
         config = replace(config, network=header.network, options=header.options)

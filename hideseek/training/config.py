@@ -181,7 +181,7 @@ class TrainConfig(Machine):
     the start, apart from the output layers and any parts that this game does not share."""
     leftover_share: float = 0.0
     """A curriculum: the share of worlds in which objects start where bodies were left by the last
-    episode. Statistics and stages come from the other worlds."""
+    episode. Statistics and stages come from the other worlds. It may change on resuming."""
     intrinsic: IntrinsicConfig = field(default_factory=IntrinsicConfig)
     pool: PoolConfig = field(default_factory=PoolConfig)
     ppo: PpoConfig = field(default_factory=PpoConfig)

@@ -48,7 +48,7 @@ def ppo_config(
 
     Args:
         runners: processes that play, by default one for each core. With 0 this process plays.
-        settings: those of `hideseek.train` that are in SETTINGS, with the same defaults. The
+        settings: those of `hideseek.train` that are in SETTINGS, with its untuned defaults. The
             worlds are divided among the runners, rounding up.
     """
     if extra := sorted(settings.keys() - SETTINGS):

@@ -82,3 +82,10 @@ def test_a_run_with_leftovers_resumes_exactly():
 def test_leftovers_that_cannot_work_are_refused(settings, message):
     with pytest.raises(InputError, match=message):
         toys.learner(leftover_share=0.5, **settings)
+
+
+def test_the_curriculum_can_begin_on_resuming_and_then_stays(tmp_path):
+    hideseek.train("quadrant", tmp_path, minutes=0, options={"steps": 10}, **toys.SMALL)
+    hideseek.resume(tmp_path, minutes=0, quiet=True, leftover_share=0.5)
+    hideseek.resume(tmp_path, minutes=0, quiet=True)
+    assert [line["leftover_episodes"] for line in toys.metrics(tmp_path)] == [0, 4, 8]
