@@ -1,6 +1,9 @@
 """Copy a run's stages into the package, as pretrained/NAME, without what only resuming needs.
 
 python benchmarks/bundle.py RUN NAME
+
+A stage's checkpoint is the first to pass its test, so it sits at the threshold. The last stage is
+the one that plays as pretrained/NAME, and it takes the run's newest weights instead.
 """
 
 import shutil
@@ -16,9 +19,11 @@ def main(run, name):
     shutil.rmtree(target, ignore_errors=True)
     (target / runs.STAGES).mkdir(parents=True)
     shutil.copy(run / runs.STAGE_LIST, target)
-    for stage in runs.read_stages(run):
+    stages = runs.read_stages(run)
+    for stage in stages:
         shutil.copy(stage.path(run, runs.REPLAYS), target / runs.STAGES)
-        whole = Checkpoint.load(stage.path(run, runs.CHECKPOINTS))
+        first = stage.path(run, runs.CHECKPOINTS)
+        whole = Checkpoint.load(runs.latest_checkpoint(run) if stage is stages[-1] else first)
         networks = {
             k: v for k, v in whole.tensors.items() if k.startswith(("policies.", "critic."))
         }

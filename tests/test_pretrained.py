@@ -23,6 +23,13 @@ def test_each_stage_shows():
     assert ramps["climb_share"] > 0.5 > 10 * forts["climb_share"]
 
 
+def test_the_last_stage_is_a_ramp_defence():
+    stats = play("pretrained/quadrant")["stats"]
+    assert stats["ramp_moved_prep"] >= 2
+    assert stats["climb_share"] <= 0.25
+    assert stats["hidden_share"] >= 0.8
+
+
 @pytest.mark.parametrize(
     ("stage", "tool", "team"), [("forts", "boxes", "hiders"), ("ramp-use", "ramps", "seekers")]
 )
@@ -37,7 +44,7 @@ def test_the_bundle_is_small_plays_as_its_last_stage_and_is_watched_in_turn(tmp_
     stages = runs.read_stages(BUNDLE)
     assert sum(path.stat().st_size for path in runs.PRETRAINED.rglob("*")) < 10**7
     counters = hideseek.load_policy("pretrained/quadrant").header.training["counters"]
-    assert counters["updates"] == stages[-1].updates
+    assert counters["updates"] >= stages[-1].updates
     main(["watch", "pretrained/quadrant", "--save", "a.mp4", "--width", "160"])
     assert imageio_ffmpeg.count_frames_and_secs("a.mp4")[0] == len(stages) * (80 * 3 + 15)
 

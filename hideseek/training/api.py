@@ -90,12 +90,14 @@ def resume(
     Args:
         address: HOST:PORT of a Ray cluster to put the workers on, or "auto".
         trust: run the plug-ins that it names, even if you have not trained with them here.
-        changes: fields of `Machine`, and `leftover_share`. Every other setting stays as it was.
+        changes: fields of `Machine`, `leftover_share` and `ppo`. Other settings stay as they were.
     """
     budget, folder, progress = Budget(minutes, episodes), Path(run), Progress(quiet)
-    free = [*vars(Machine()), "leftover_share"]
+    free = [*vars(Machine()), "leftover_share", "ppo"]
     if fixed := sorted(changes.keys() - free):
         raise InputError(f"{fixed[0]} cannot change on resuming; only {', '.join(free)} can.")
+    if "muon_rate" in changes.get("ppo", ()):  # It decides what state the optimisers hold.
+        raise InputError("ppo.muon_rate cannot change on resuming.")
     runs.latest_checkpoint(folder)
     if not runs.numbered(folder, runs.CHECKPOINTS):
         raise InputError(f"{folder} holds only stages, so it cannot resume; use --init.")

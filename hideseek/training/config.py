@@ -36,6 +36,9 @@ class PpoConfig:
     gae_lambda: float | None = None
     """By default 0.8 for episodes of up to 80 steps, rising with longer ones, or 0.9 if episodes
     have no known limit."""
+    even_steps: bool = False
+    """Scale advantages to one size at each step of a rollout. Where episodes run in step, a phase
+    far from its rewards then learns as fast as the rest."""
     clip: float = 0.2
     entropy_weight: float | None = None
     """By default 0.01, or 0.1 in a board game."""

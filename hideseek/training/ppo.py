@@ -18,12 +18,21 @@ from hideseek.training.peers import ALONE, Peers
 from hideseek.training.rollout import Rollout
 
 HEALTH = ("policy_loss", "value_loss", "entropy", "kl", "clip_share", "gradient_norm")
+SMALLEST_STEP_SIZE = 0.2
+"""Of the rollout's advantages. Steps with less to learn from are not scaled up any further."""
 NORMALIZER_ROWS = 2048
 """World-steps of each rollout that the input normalisers take in. More adds only time."""
 
 
 def _mean(values: Tensor, weights: Tensor) -> Tensor:
     return (values.where(weights > 0, 0) * weights).sum() / weights.sum().clamp(min=1)
+
+
+def _size_at_each_step(advantage: Tensor, active: Tensor, peers: Peers) -> Tensor:
+    """Return [time, 1, 1] the root mean square of all workers' advantages."""
+    sums = torch.stack([advantage.where(active, 0).square(), active]).sum((2, 3), keepdim=True)
+    squares, count = peers.add_up(sums)
+    return (squares / count.clamp(min=1)).sqrt().clamp(min=SMALLEST_STEP_SIZE)
 
 
 def loss(model: Model, batch: Minibatch, config: Any) -> tuple[Tensor, Tensor]:
@@ -90,6 +99,8 @@ class Ppo:
             part = advantage[..., slots]
             _, mean, variance = measure(part[view.active[..., slots]][:, None], peers.add_up)
             part.sub_(mean).div_(variance.sqrt() + 1e-8)
+            if config.even_steps:
+                part /= _size_at_each_step(part, view.active[..., slots], peers)
 
         health = [
             self._descend(batch, peers)

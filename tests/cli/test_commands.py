@@ -149,6 +149,7 @@ def test_help_and_stored_replays_do_not_load_torch(run, tmp_path, words):
         ("train quadrant --out RUN", "already exists"),
         ("train --resume new", "not a run folder"),
         ("train --resume RUN --seed 9", "seed cannot change"),
+        ("train --resume RUN --ppo.muon-rate 0", "muon_rate cannot change"),
         ("eval nobody", "no run folder or checkpoint at nobody"),
         ("eval random random random", "one for each of hiders, seekers"),
         ("eval", "one for each of hiders, seekers"),

@@ -61,6 +61,23 @@ def test_inactive_agents_stay_out_of_the_policy_loss_and_empty_slots_out_of_both
     assert loss(learner.model, batch, config)[0] > before + 100
 
 
+@pytest.mark.parametrize(("even", "ratio"), [(False, 4), (True, 1)])
+def test_even_steps_gives_a_quiet_phase_the_same_say(monkeypatch, even, ratio):
+    learner, seen = toys.learner(worlds=256, ppo=QUICK | {"even_steps": even}), []
+    noise = torch.randn(12, 256, 3, generator=torch.Generator())
+    noise[6:] *= 4
+    monkeypatch.setattr("hideseek.training.ppo.advantages", lambda *_, **__: noise)
+    monkeypatch.setattr(
+        learner.ppo, "_descend", lambda batch, _: seen.append(batch) or torch.ones(6)
+    )
+    learner.update()
+    (played,) = seen[0].sequences
+    early, late = (
+        played.advantage[part][played.view.active[part]] for part in (slice(6), slice(6, 12))
+    )
+    assert late.std() / early.std() == pytest.approx(ratio, rel=0.1)
+
+
 def test_normalisers_change_only_after_the_gradient_steps(monkeypatch):
     learner, seen = trained(1), []
     moments = learner.model.policies[0].normalizer.moments["of_cue"]

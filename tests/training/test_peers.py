@@ -46,7 +46,7 @@ def updates(learners, count):
     ids=["quadrant", "ragged-per-team"],
 )
 def test_two_workers_given_a_batch_make_the_update_of_one_given_all_of_it(settings):
-    ppo = {"rollout_steps": 10, "minibatches": 1, "epochs": 3}
+    ppo = {"rollout_steps": 10, "minibatches": 1, "epochs": 3, "even_steps": "env" in settings}
     whole, *halves = (toys.learner(worlds=12, ppo=ppo, **settings) for _ in range(3))
     before = {name: value.clone() for name, value in whole.model.state_dict().items()}
     whole.collector.collect(torch.Generator().manual_seed(0))

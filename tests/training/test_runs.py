@@ -188,3 +188,14 @@ def test_retention_keeps_the_whole_run_covered(keep, saves):
         kept = thinned([*kept, number], keep)
     assert len(kept) == keep
     assert max(np.diff(kept)) <= 2 * saves / (keep - 3)
+
+
+def test_a_ppo_setting_changed_on_resuming_lasts_and_leaves_the_others(tmp_path):
+    ppo = {"gamma": 0.9}
+    hideseek.train("quadrant", tmp_path, minutes=0, ppo=ppo, options={"steps": 10}, **toys.SMALL)
+    hideseek.resume(tmp_path, minutes=0, quiet=True, ppo={"learning_rate": 0, "chunk_steps": 5})
+    before = hideseek.load_policy(tmp_path).policies["hiders"].head.weight
+    hideseek.resume(tmp_path, minutes=0, quiet=True)
+    player = hideseek.load_policy(tmp_path)
+    assert player.header.training["config"]["ppo"]["gamma"] == 0.9
+    assert player.policies["hiders"].head.weight.equal(before)
