@@ -1,11 +1,12 @@
-"""hideseek against RLlib's PPO: the same cores, game, training time and PPO settings.
+"""hideseek against RLlib's PPO: the same cores, game, training time and batch.
 
     pip install ".[rllib]" mpe2
     python benchmarks/against_rllib.py --minutes 3
     python benchmarks/against_rllib.py simple_spread --minutes 3
 
-On quadrant both train our policy and critic. On simple_spread RLlib has the bare environment and
-its own network, of like size: about 145,000 parameters. Times leave out start-up.
+On quadrant both train our policy and critic. Ours has its tuned defaults, so it learns from half of
+the steps that it plays, and RLlib from all. On simple_spread RLlib has the bare environment and its
+own network, of like size: about 145,000 parameters. Times leave out start-up.
 """
 
 import argparse
